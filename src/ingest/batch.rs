@@ -1,5 +1,11 @@
 //! Checked rows. Each text id is held once, and rows refer to it by position.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::{Kind, Row};
 use crate::estimator::Opinion;
 
 /// Microseconds since 1970, as exact as Postgres keeps a time.
@@ -79,5 +85,78 @@ impl Names {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.count() as u32).map(|position| self.get(position))
+    }
+}
+
+/// Gathers rows into a [`Batch`].
+pub(super) struct Builder {
+    users: Numbering,
+    items: Numbering,
+    rows: Rows,
+    skipped: usize,
+}
+
+impl Builder {
+    pub fn new(kind: Kind) -> Self {
+        let rows = match kind {
+            Kind::Ratings => Rows::Ratings(Vec::new()),
+            Kind::Friendships => Rows::Friendships(Vec::new()),
+            Kind::Items => Rows::Items(Vec::new()),
+        };
+        Self { users: Numbering::default(), items: Numbering::default(), rows, skipped: 0 }
+    }
+
+    pub fn push(&mut self, row: Row<'_>) {
+        let Self { users, items, rows, skipped } = self;
+        match (rows, row) {
+            (Rows::Ratings(rows), Row::Rating { user, item, opinion, at }) => {
+                rows.push(RatingRow {
+                    user: users.number(&user),
+                    item: items.number(&item),
+                    opinion,
+                    at,
+                });
+            }
+            (_, Row::Friendship { user, friend }) if user == friend => *skipped += 1,
+            (Rows::Friendships(rows), Row::Friendship { user, friend }) => {
+                rows.push(FriendshipRow {
+                    user: users.number(&user),
+                    friend: users.number(&friend),
+                });
+            }
+            (Rows::Items(rows), Row::Item { item, tags, hidden, author }) => {
+                let author = author.map(|author| author.map(|author| users.number(&author)));
+                rows.push(ItemRow { item: items.number(&item), tags, hidden, author });
+            }
+            _ => unreachable!("rows are read as the batch's kind"),
+        }
+    }
+
+    pub fn finish(self) -> Batch {
+        let Self { users, items, rows, skipped } = self;
+        Batch { users: users.names, items: items.names, rows, skipped }
+    }
+}
+
+/// Gives each distinct id its position.
+#[derive(Default)]
+struct Numbering {
+    names: Names,
+    positions: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl Numbering {
+    fn number(&mut self, id: &str) -> u32 {
+        let Self { names, positions, hasher } = self;
+        let hash = hasher.hash_one(id);
+        if let Some(&position) = positions.find(hash, |&known| names.get(known) == id) {
+            return position;
+        }
+        let position = names.count() as u32;
+        names.text.push_str(id);
+        names.ends.push(names.text.len());
+        positions.insert_unique(hash, position, |&known| hasher.hash_one(names.get(known)));
+        position
     }
 }
