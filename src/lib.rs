@@ -6,3 +6,5 @@ pub mod estimator;
 pub mod cli;
 #[cfg(feature = "server")]
 pub mod ingest;
+#[cfg(feature = "server")]
+pub mod store;
