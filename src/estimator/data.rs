@@ -54,7 +54,19 @@ impl From<Option<bool>> for Opinion {
 
 /// An item and an opinion of it, in four bytes that sort by item.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Pod,
+    Zeroable,
+    Serialize,
+    Deserialize,
 )]
 #[repr(transparent)]
 pub struct Rating(u32);
@@ -75,13 +87,29 @@ impl Rating {
             _ => Opinion::Seen,
         }
     }
+
+    pub fn is_like(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    /// The same opinion of another item.
+    pub(super) fn of(self, item: Item) -> Self {
+        Self(item.0 << 2 | self.0 & 3)
+    }
 }
 
 /// An item's likes and dislikes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Tally {
     pub likes: u32,
     pub dislikes: u32,
+}
+
+impl Tally {
+    pub fn total(self) -> u32 {
+        self.likes.saturating_add(self.dislikes)
+    }
 }
 
 /// Ratings and friendships as they stand now. A model is fitted on one state of them, and then

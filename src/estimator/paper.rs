@@ -1,0 +1,293 @@
+//! Algorithms 1 and 2 of Jo and Lee (2021), as published.
+
+use multiversion::multiversion;
+use rand::RngExt;
+
+use super::chance::Chance;
+use super::clusters::{Cells, Clusters, Shares, Verdict};
+use super::lanes::{LANES, Lanes, argmax, blocks, flat, flat_mut, softmax};
+use super::rows::{Table, chunked};
+use super::stages::kmeans;
+use super::stages::likelihood::{Affinity, Census, NOTHING, PerCluster, count_votes, of_ratings};
+use super::stages::spectral::{Operator, embed};
+use super::{Data, Dataset, LevelRule, Params, Progress, Start, User};
+
+const DEFAULT_CLUSTERS: usize = 3;
+const DEFAULT_LEVELS: usize = 3;
+const DEFAULT_ROUNDS: usize = 2;
+/// The authors' code samples five times the d⌈log m⌉ items of the text.
+const OVERSAMPLING: usize = 5;
+/// An estimated level stays this far from 0 and 1, where one rating would have infinite weight.
+const LEVEL_MARGIN: f64 = 1e-3;
+
+pub fn fit(data: &Dataset, params: &Params, progress: Progress) -> Clusters {
+    let chance = Chance::new(params.seed);
+    let clusters = params.clusters.unwrap_or(DEFAULT_CLUSTERS).min(data.users());
+    let without_graph = if data.friendship_count() == 0 { Start::Joint } else { Start::Graph };
+
+    progress("clustering");
+    let first_clusters = |data: &Dataset, operator| {
+        let points = embed(data, operator, clusters, 2 * log2(data.users()), chance.of("spectral"));
+        kmeans::cluster(&points, clusters, clusters, chance.of("k-means"))
+    };
+    let (mut labels, mut unused) = match params.start.unwrap_or(without_graph) {
+        Start::Graph => {
+            (rayon::join(|| first_clusters(data, Operator::Graph), || data.raters()).0, None)
+        }
+        Start::Joint => {
+            let (first, second) = split(data, chance.of("split"));
+            let labels = first_clusters(&first, Operator::Joint);
+            (labels, Some(second).filter(|second| second.rating_count() > 0))
+        }
+    };
+
+    progress("refining");
+    let mut fitted = Clusters::default();
+    for round in 0..params.rounds.unwrap_or(DEFAULT_ROUNDS) {
+        let unused = unused.take();
+        let ratings = unused.as_ref().unwrap_or(data);
+        let levels = find_levels(ratings, &labels, clusters, params, chance.of("levels").at(round));
+        fitted = choose_preferences(ratings, &labels, clusters, levels);
+        refine(data, labels, &mut fitted);
+        labels = fitted.labels.clone();
+    }
+    fitted
+}
+
+fn log2(users: usize) -> usize {
+    (users.next_power_of_two().ilog2() as usize).max(1)
+}
+
+/// Algorithm 2's I₁ for Stage 1, and the ratings of its I₂ for the first Stage 2-(i).
+fn split(data: &Dataset, chance: Chance) -> (Dataset, Dataset) {
+    let share = (data.users() as f32).ln().sqrt().recip();
+    let drawn = |chance: Chance, a: usize, b: usize| chance.at(a).at(b).uniform() < share;
+    let (ratings, links) = (chance.of("ratings"), chance.of("friendships"));
+    let first = data
+        .with_ratings(|user, rating| drawn(ratings, user.index(), rating.item().index()))
+        .with_friendships(|a, b| drawn(links, a.min(b).index(), a.max(b).index()));
+    (first, data.with_ratings(|user, rating| !drawn(ratings, user.index(), rating.item().index())))
+}
+
+/// Stage 2-(i): p̂₁ < … < p̂_d.
+fn find_levels(
+    data: &Dataset,
+    labels: &[u8],
+    clusters: usize,
+    params: &Params,
+    chance: Chance,
+) -> Vec<f64> {
+    let inside = |level: f64| level.clamp(LEVEL_MARGIN, 1.0 - LEVEL_MARGIN);
+    let mut levels = match &params.level_rule {
+        LevelRule::Known(levels) => levels.clone(),
+        LevelRule::Symmetric => {
+            let theta = inside(minority_share(data, labels));
+            vec![theta, 1.0 - theta]
+        }
+        LevelRule::Estimated => {
+            let levels = params.levels.unwrap_or(DEFAULT_LEVELS);
+            let rates = sample_like_rates(data, labels, clusters, levels, chance);
+            means_between_gaps(rates, levels).into_iter().map(inside).collect()
+        }
+    };
+    levels.sort_by(f64::total_cmp);
+    levels.dedup();
+    levels
+}
+
+/// θ̂ of Ahn et al.: the share of ratings that go against their cluster's majority on the item.
+fn minority_share(data: &Dataset, labels: &[u8]) -> f64 {
+    let minority = |item| {
+        let [dislikes, likes] = count_votes(data.raters().row(item), labels);
+        flat(&dislikes).iter().zip(flat(&likes)).map(|(a, b)| f64::from(a.min(*b))).sum::<f64>()
+    };
+    let parts = chunked(data.items(), |items| items.map(minority).sum::<f64>());
+    parts.iter().sum::<f64>() / data.rating_count() as f64
+}
+
+/// Each cluster's like rates on random items. An item that it has not rated has none, so the
+/// draw is from those that it has.
+fn sample_like_rates(
+    data: &Dataset,
+    labels: &[u8],
+    clusters: usize,
+    levels: usize,
+    chance: Chance,
+) -> Vec<f64> {
+    let raters = data.raters();
+    let clusters_of =
+        |item| raters.row(item).iter().fold(0_u64, |set, v| set | 1 << labels[v.user()]);
+    let rated_by =
+        chunked(data.items(), |items| items.map(clusters_of).collect::<Vec<_>>()).concat();
+    let draws = OVERSAMPLING * levels * ((data.items() as f64).ln().ceil() as usize).max(1);
+    let (mut rng, mut rates) = (chance.rng(), Vec::new());
+    for cluster in 0..clusters {
+        let rated: Vec<_> =
+            (0..data.items()).filter(|&i| rated_by[i] >> cluster & 1 == 1).collect();
+        for _ in 0..if rated.is_empty() { 0 } else { draws } {
+            let item = rated[rng.random_range(0..rated.len())];
+            let counts = count_votes(raters.row(item), labels);
+            let [dislikes, likes] = counts.map(|count| f64::from(flat(&count)[cluster]));
+            rates.push(likes / (likes + dislikes));
+        }
+    }
+    rates
+}
+
+/// Cuts the sorted rates at their `levels` − 1 widest gaps, and averages each part.
+fn means_between_gaps(mut rates: Vec<f64>, levels: usize) -> Vec<f64> {
+    rates.sort_by(f64::total_cmp);
+    let gap = |end: usize| rates[end] - rates[end - 1];
+    let mut cuts: Vec<_> = (1..rates.len()).filter(|&end| gap(end) > 0.0).collect();
+    cuts.sort_by(|&a, &b| gap(b).total_cmp(&gap(a)));
+    cuts.truncate(levels - 1);
+    cuts.extend([0, rates.len()]);
+    cuts.sort_unstable();
+    let parts = cuts.windows(2).map(|ends| &rates[ends[0]..ends[1]]);
+    parts.map(|part| part.iter().sum::<f64>() / part.len() as f64).collect()
+}
+
+/// Stage 2-(i): the likeliest level for each cluster and item. Where all are equally likely, as
+/// for an item that the cluster has not rated, it is the one nearest the like rate of all ratings.
+#[multiversion(targets = "simd")]
+fn choose_preferences(
+    data: &Dataset,
+    labels: &[u8],
+    clusters: usize,
+    levels: Vec<f64>,
+) -> Clusters {
+    let (raters, rate) = (data.raters(), data.like_rate());
+    let mut order: Vec<_> = (0..levels.len()).collect();
+    order.sort_by(|&a, &b| (levels[a] - rate).abs().total_cmp(&(levels[b] - rate).abs()));
+    let logs: Vec<_> =
+        order.iter().map(|&h| [1.0 - levels[h], levels[h]].map(|p| p.ln() as f32)).collect();
+
+    let mut cells = Table::zeros(data.items() + 1, blocks(clusters));
+    let verdicts = cells.update(|items, rows| {
+        let mut verdicts = Vec::with_capacity(items.len() * clusters);
+        for (item, row) in items.zip(rows.chunks_mut(blocks(clusters))) {
+            let [dislikes, likes] = count_votes(raters.row(item), labels);
+            for (block, out) in row.iter_mut().enumerate() {
+                let likelihood = |[no, yes]: [f32; 2]| dislikes[block] * no + likes[block] * yes;
+                let (mut best, mut choice) = (Lanes::splat(f32::MIN), [0; LANES]);
+                for (&level, &logs) in order.iter().zip(&logs) {
+                    let score = likelihood(logs);
+                    for lane in 0..LANES {
+                        choice[lane] = if score[lane] > best[lane] { level } else { choice[lane] };
+                    }
+                    best = best.max(score);
+                }
+                let mut total = Lanes::ZERO;
+                for &logs in &logs {
+                    total += (likelihood(logs) - best).exp();
+                }
+                let audience =
+                    (dislikes[block] + likes[block]) / raters.row(item).len().max(1) as f32;
+                *out = Cells::new(Lanes::from_fn(|lane| levels[choice[lane]] as f32), audience);
+                let lanes = 0..LANES.min(clusters - block * LANES);
+                verdicts.extend(lanes.map(|lane| Verdict::new(choice[lane], 1.0 / total[lane])));
+            }
+        }
+        verdicts
+    });
+    let verdicts = Table::new(clusters, verdicts.concat());
+    Clusters { levels, cells, verdicts, sizes: vec![0; clusters], ..Clusters::default() }
+}
+
+/// Stage 2-(ii): ⌈log₂ n⌉ steps, each of which moves every user to their likeliest cluster.
+///
+/// A user's `lead` is a lower bound on how far their cluster is ahead of the next. Until friends'
+/// moves and the changing sizes have used it up, the user cannot move and is skipped.
+#[multiversion(targets = "simd")]
+fn refine(data: &Dataset, mut labels: Vec<u8>, fitted: &mut Clusters) {
+    let (clusters, width) = (fitted.count(), fitted.width());
+    let outcomes = outcome_table(fitted);
+    let census = Census::new(data, &labels, clusters);
+    let floor = 0.5 / (data.users() as f64 + 1.0).powi(2);
+    let [alpha, beta] = <[f64; 2]>::from(census.densities()).map(|p| p.clamp(floor, 1.0 - floor));
+    let per_member = ((1.0 - alpha) / (1.0 - beta)).ln();
+    let per_friend = (alpha / beta).ln() - per_member;
+    let affinity_at = |sizes: &[usize]| {
+        let friend = |theirs, own| if theirs == own { per_friend } else { 0.0 };
+        Affinity::new(clusters, |cluster| per_member * sizes[cluster] as f64, friend)
+    };
+
+    let (mut sizes, mut leads) = (census.sizes, vec![0.0_f32; data.users()]);
+    for _ in 1..log2(data.users()) {
+        let affinity = affinity_at(&sizes);
+        let choices = chunked(data.users(), |users| {
+            let mut choices = Vec::new();
+            for user in users.filter(|&user| leads[user] <= 0.0) {
+                let mut scores = log_likelihoods(data, &outcomes, &affinity, &labels, user);
+                let scores = &mut flat_mut(&mut scores)[..clusters];
+                let label = argmax(scores);
+                let best = std::mem::replace(&mut scores[label], f32::MIN);
+                choices.push((user, label as u8, best - scores[argmax(scores)]));
+            }
+            choices
+        });
+        let (before, mut moved) = (sizes.clone(), Vec::new());
+        for (user, label, lead) in choices.into_iter().flatten() {
+            leads[user] = lead;
+            if labels[user] != label {
+                sizes[usize::from(std::mem::replace(&mut labels[user], label))] -= 1;
+                sizes[usize::from(label)] += 1;
+                moved.push(User(user as u32));
+            }
+        }
+        if moved.is_empty() {
+            break;
+        }
+        for friend in moved.into_iter().flat_map(|user| data.friends(user)) {
+            leads[friend.index()] -= 2.0 * per_friend.abs() as f32;
+        }
+        let growth = sizes.iter().zip(&before).map(|(a, b)| a.abs_diff(*b)).max().unwrap_or(0);
+        let drift = (2.0 * per_member.abs() * growth as f64) as f32;
+        leads.iter_mut().for_each(|lead| *lead -= drift);
+    }
+
+    // The last step is taken for everyone, since it also gives the memberships.
+    let affinity = affinity_at(&sizes);
+    fitted.memberships = Table::zeros(data.users(), width);
+    let chosen = fitted.memberships.update(|users, rows| {
+        let mut chosen = Vec::with_capacity(users.len());
+        for (user, row) in users.zip(rows.chunks_mut(width)) {
+            let mut scores = log_likelihoods(data, &outcomes, &affinity, &labels, user);
+            chosen.push(argmax(&flat(&scores)[..clusters]) as u8);
+            softmax(&mut scores[..width]);
+            row.iter_mut().zip(scores).for_each(|(out, shares)| *out = Shares::new(shares));
+        }
+        chosen
+    });
+    fitted.labels = chosen.concat();
+    fitted.labels.iter().for_each(|&label| fitted.sizes[usize::from(label)] += 1);
+    fitted.affinity = affinity;
+}
+
+/// The log-probability of a dislike and of a like of each item in each cluster.
+fn outcome_table(fitted: &Clusters) -> Table<Lanes> {
+    let logs: Vec<_> = fitted.levels.iter().map(|&p| [1.0 - p, p].map(|p| p.ln() as f32)).collect();
+    Table::build(2 * fitted.verdicts.len(), fitted.width(), |outcome, row| {
+        for (out, verdict) in flat_mut(row).iter_mut().zip(fitted.verdicts.row(outcome / 2)) {
+            *out = logs[usize::from(verdict.level)][outcome % 2];
+        }
+    })
+}
+
+/// −L̂(Aₖ; i) for each cluster k, up to a constant.
+#[inline(always)]
+fn log_likelihoods(
+    data: &Dataset,
+    outcomes: &Table<Lanes>,
+    affinity: &Affinity,
+    labels: &[u8],
+    user: usize,
+) -> PerCluster {
+    let (user, mut scores) = (User(user as u32), NOTHING);
+    for (block, &prior) in affinity.prior.iter().enumerate() {
+        let friends = data.friends(user).iter().map(|friend| labels[friend.index()]);
+        let ratings = of_ratings(outcomes, data.ratings(user), block);
+        scores[block] = prior + affinity.of_friends(friends, block) + ratings;
+    }
+    scores
+}

@@ -1,0 +1,181 @@
+//! Compact tables: rows of unequal length, rows of equal length, and their stored form.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// Rows in one parallel task. It is fixed, so that sums do not depend on the number of threads.
+pub const CHUNK: usize = 512;
+
+/// Runs `work` on each chunk of `0..len` in parallel. The results are in order.
+pub fn chunked<R: Send>(len: usize, work: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
+    let chunks = (0..len.div_ceil(CHUNK)).into_par_iter().with_max_len(1);
+    chunks.map(|chunk| work(chunk * CHUNK..len.min((chunk + 1) * CHUNK))).collect()
+}
+
+/// At most `limit` values, evenly spread.
+pub fn spread<T>(values: &[T], limit: usize) -> impl ExactSizeIterator<Item = &T> + Clone {
+    values.iter().step_by(values.len().div_ceil(limit).max(1))
+}
+
+/// Compressed sparse rows. A row past the end is empty.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(bound = "T: Pod")]
+pub struct Rows<T> {
+    #[serde(with = "raw")]
+    starts: Vec<u32>,
+    #[serde(with = "raw")]
+    values: Vec<T>,
+}
+
+impl<T: Pod + Send + Sync> Rows<T> {
+    /// `fill` appends one row's values to the list that it is given.
+    pub fn build(rows: usize, fill: impl Fn(usize, &mut Vec<T>) + Sync) -> Self {
+        let chunks = chunked(rows, |rows| {
+            let mut values = Vec::new();
+            let ends = rows.map(|row| {
+                fill(row, &mut values);
+                values.len() as u32
+            });
+            (ends.collect::<Vec<_>>(), values)
+        });
+        let mut starts = vec![0];
+        let mut values = Vec::with_capacity(chunks.iter().map(|chunk| chunk.1.len()).sum());
+        for (ends, chunk) in chunks {
+            starts.extend(ends.iter().map(|end| values.len() as u32 + end));
+            values.extend(chunk);
+        }
+        Self { starts, values }
+    }
+
+    /// Rows of known lengths, filled from `(row, value)` pairs in the order they come.
+    pub fn scatter(
+        lengths: impl Iterator<Item = u32>,
+        pairs: impl Iterator<Item = (usize, T)>,
+    ) -> Self {
+        // Each start is held one place late, and has become its row's end once that is full.
+        let (mut starts, mut total) = (vec![0], 0);
+        for length in lengths {
+            starts.push(total);
+            total += length;
+        }
+        let mut values = bytemuck::zeroed_vec(total as usize);
+        pairs.for_each(|(row, value)| {
+            values[starts[row + 1] as usize] = value;
+            starts[row + 1] += 1;
+        });
+        Self { starts, values }
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len().saturating_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[T] {
+        match self.starts.get(row..row + 2) {
+            Some(&[start, end]) => self.values.get(start as usize..end as usize).unwrap_or(&[]),
+            _ => &[],
+        }
+    }
+
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+}
+
+/// A dense table, stored row by row.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(bound = "T: Pod")]
+pub struct Table<T> {
+    width: usize,
+    #[serde(with = "raw")]
+    values: Vec<T>,
+}
+
+impl<T: Pod + Send + Sync> Table<T> {
+    pub fn new(width: usize, values: Vec<T>) -> Self {
+        Self { width, values }
+    }
+
+    pub fn zeros(rows: usize, width: usize) -> Self {
+        Self::new(width, bytemuck::zeroed_vec(rows * width))
+    }
+
+    /// `fill` writes one row, and runs in parallel.
+    pub fn build(rows: usize, width: usize, fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
+        let mut table = Self::zeros(rows, width);
+        table.update(|rows, values| {
+            rows.zip(values.chunks_mut(width.max(1))).for_each(|(row, values)| fill(row, values));
+        });
+        table
+    }
+
+    /// A table whose rows are copied from where `source` says, or else are zero.
+    pub fn picked(&self, rows: usize, source: impl Fn(usize) -> Option<usize> + Sync) -> Self {
+        Self::build(rows, self.width, |row, out| {
+            if let Some(source) = source(row) {
+                out.copy_from_slice(self.row(source));
+            }
+        })
+    }
+
+    /// Runs `work` on each chunk of rows in parallel. The results are in order.
+    pub fn update<R: Send>(&mut self, work: impl Fn(Range<usize>, &mut [T]) -> R + Sync) -> Vec<R> {
+        let width = self.width.max(1);
+        let chunks = self.values.par_chunks_mut(CHUNK * width).with_max_len(1).enumerate();
+        chunks
+            .map(|(chunk, values)| {
+                work(chunk * CHUNK..chunk * CHUNK + values.len() / width, values)
+            })
+            .collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len().checked_div(self.width).unwrap_or(0)
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn has_shape(&self, rows: usize, width: usize) -> bool {
+        self.width == width && Some(self.values.len()) == rows.checked_mul(width)
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[T] {
+        &self.values[row * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn at(&self, row: usize, column: usize) -> T {
+        self.values[row * self.width + column]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [T] {
+        &mut self.values[row * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+}
+
+/// Stores a list of plain values as one block of bytes, which is far faster than one by one.
+pub mod raw {
+    use bytemuck::Pod;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<T: Pod, S: Serializer>(values: &[T], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_bytes(bytemuck::cast_slice(values))
+    }
+
+    pub fn deserialize<'a, T: Pod, D: Deserializer<'a>>(from: D) -> Result<Vec<T>, D::Error> {
+        <&[u8]>::deserialize(from).map(bytemuck::pod_collect_to_vec)
+    }
+}
