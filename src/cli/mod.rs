@@ -1,5 +1,11 @@
 //! The `kith` program: a file per command.
 
+mod client;
+mod export;
+mod import;
+pub mod input;
+mod progress;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -13,10 +19,18 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Checks a whole file, then sends it to a running service
+    Import(import::Args),
+    /// Writes a running service's data as NDJSON, which `import` reads back exactly
+    Export(export::Args),
+}
 
 pub fn main() -> ExitCode {
-    let outcome: anyhow::Result<()> = Cli::try_parse().map(|_| ()).map_err(Into::into);
+    let outcome = match Cli::parse().command {
+        Command::Import(args) => import::run(args),
+        Command::Export(args) => export::run(args),
+    };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use chrono::DateTime;
+use serde::{Serialize, Serializer};
+
 use super::cell::Cell;
 use super::columns::{Column, Layout};
 use super::opinion::{Labels, thresholds_needed};
@@ -9,12 +12,17 @@ use super::{Error, Kind, Micros, Thresholds, time};
 use crate::estimator::Opinion;
 
 /// A checked row that still has its ids as text. The fields are as in [`super::Rows`].
-#[derive(Debug, PartialEq)]
+///
+/// As JSON it reads back as itself.
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub enum Row<'a> {
     Rating {
         user: Cow<'a, str>,
         item: Cow<'a, str>,
+        #[serde(rename = "liked", serialize_with = "as_liked")]
         opinion: Opinion,
+        #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_time")]
         at: Option<Micros>,
     },
     Friendship {
@@ -23,10 +31,21 @@ pub enum Row<'a> {
     },
     Item {
         item: Cow<'a, str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
         tags: Option<Vec<String>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
         hidden: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")]
         author: Option<Option<Cow<'a, str>>>,
     },
+}
+
+fn as_liked<S: Serializer>(opinion: &Opinion, serializer: S) -> Result<S::Ok, S::Error> {
+    opinion.liked().serialize(serializer)
+}
+
+fn as_time<S: Serializer>(at: &Option<Micros>, serializer: S) -> Result<S::Ok, S::Error> {
+    at.and_then(DateTime::from_timestamp_micros).serialize(serializer)
 }
 
 impl Row<'_> {
