@@ -1,9 +1,13 @@
 //! Kith recommends items from likes, dislikes and friendships.
 
 pub mod estimator;
+pub mod simulation;
+pub mod theory;
 
 #[cfg(feature = "server")]
 pub mod cli;
+#[cfg(feature = "server")]
+pub mod demo;
 #[cfg(feature = "server")]
 pub mod ingest;
 #[cfg(feature = "server")]

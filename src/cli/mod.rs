@@ -4,7 +4,9 @@ mod client;
 mod export;
 mod import;
 pub mod input;
+mod plan;
 mod progress;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -24,12 +26,18 @@ enum Command {
     Import(import::Args),
     /// Writes a running service's data as NDJSON, which `import` reads back exactly
     Export(export::Args),
+    /// Draws data from the paper's model, and reruns its experiments
+    Simulate(simulate::Args),
+    /// Says how many ratings exact recovery needs, with and without the graph
+    Plan(plan::Args),
 }
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Import(args) => import::run(args),
         Command::Export(args) => export::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Plan(args) => plan::run(args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
