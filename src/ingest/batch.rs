@@ -142,21 +142,31 @@ impl Builder {
 #[derive(Default)]
 struct Numbering {
     names: Names,
-    positions: HashTable<u32>,
+    /// Each position with a key: the id itself if it fits, or else its hash. Looking up an id's
+    /// text misses the cache twice, which takes longer than parsing the row.
+    positions: HashTable<(u64, u32)>,
     hasher: RandomState,
 }
 
 impl Numbering {
     fn number(&mut self, id: &str) -> u32 {
         let Self { names, positions, hasher } = self;
-        let hash = hasher.hash_one(id);
-        if let Some(&position) = positions.find(hash, |&known| names.get(known) == id) {
+        // No id has a zero byte, and a hashed key starts with one.
+        let fits = id.len() <= 8;
+        let key = if fits {
+            id.bytes().rfold(0, |key, byte| key << 8 | u64::from(byte))
+        } else {
+            hasher.hash_one(id) << 8
+        };
+        let hash = |key: u64| hasher.hash_one(key);
+        let is_same = |&(known, position): &_| known == key && (fits || names.get(position) == id);
+        if let Some(&(_, position)) = positions.find(hash(key), is_same) {
             return position;
         }
         let position = names.count() as u32;
         names.text.push_str(id);
         names.ends.push(names.text.len());
-        positions.insert_unique(hash, position, |&known| hasher.hash_one(names.get(known)));
+        positions.insert_unique(hash(key), (key, position), |&(known, _)| hash(known));
         position
     }
 }

@@ -67,6 +67,9 @@ impl Error {
 /// Somebody's text as it can be shown in a message: short, and harmless to a terminal.
 pub(super) fn quote(text: &str) -> String {
     const SHOWN_BYTES: usize = 60;
+    if text.is_empty() {
+        return "an empty value".to_owned();
+    }
     let (shown, rest) = text.split_at(text.floor_char_boundary(SHOWN_BYTES));
     let mut quoted = String::from("`");
     for character in shown.chars() {

@@ -91,7 +91,7 @@ impl Labels {
     pub fn finish(&self) -> Result<(), Error> {
         if self.like_or_one_star && !self.zero && !self.minus_one {
             return Err(thresholds_needed(
-                "every rating is 1, which could be a like or one star; name the column `liked`, or",
+                "every rating is 1, which could be a like or one star. For likes, name the column `liked`. For stars",
             ));
         }
         Ok(())
@@ -113,7 +113,7 @@ fn word(text: &str) -> Option<Opinion> {
 }
 
 fn not_a_label(text: &str) -> Error {
-    let value = if text.is_empty() { "an empty cell".to_owned() } else { quote(text) };
+    let value = quote(text);
     let detail = format!(
         "{value} is not a label; write true/false, 1/0, 1/-1, yes/no or like/dislike, or `seen` \
          (in JSON, null) for no opinion. Stars go in a column `stars`, with the thresholds \

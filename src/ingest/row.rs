@@ -8,7 +8,8 @@ use serde::{Serialize, Serializer};
 use super::cell::Cell;
 use super::columns::{Column, Layout};
 use super::opinion::{Labels, thresholds_needed};
-use super::{Error, Kind, Micros, Thresholds, time};
+use super::time::Times;
+use super::{Error, Kind, Micros, Thresholds};
 use crate::estimator::Opinion;
 
 /// A checked row that still has its ids as text. The fields are as in [`super::Rows`].
@@ -61,12 +62,12 @@ pub struct Checker {
     pub kind: Kind,
     thresholds: Option<Thresholds>,
     labels: Labels,
-    latest: Micros,
+    times: Times,
 }
 
 impl Checker {
     pub fn new(kind: Kind, thresholds: Option<Thresholds>) -> Self {
-        Self { kind, thresholds, labels: Labels::default(), latest: time::latest() }
+        Self { kind, thresholds, labels: Labels::default(), times: Times::new() }
     }
 
     /// Checks the row that has `cell(position)` at each position.
@@ -81,7 +82,7 @@ impl Checker {
                 user: fields.required(Column::User, Cell::id)?,
                 item: fields.required(Column::Item, Cell::id)?,
                 opinion: self.opinion(&fields)?,
-                at: fields.filled(Column::At, |cell| time::read(cell, self.latest))?,
+                at: fields.filled(Column::At, |cell| self.times.read(cell))?,
             },
             Kind::Friendships => Row::Friendship {
                 user: fields.required(Column::User, Cell::id)?,
@@ -101,7 +102,7 @@ impl Checker {
 
     /// Refuses what only the whole input shows to be ambiguous.
     pub fn finish(&self) -> Result<(), Error> {
-        self.labels.finish()
+        self.labels.finish().and(self.times.finish())
     }
 
     fn opinion<'a>(

@@ -16,29 +16,51 @@ const EARLIEST: Micros = -719_162 * DAY;
 const DATES: [&str; 6] = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y"];
 const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
-/// The latest time that a rating may have.
-pub fn latest() -> Micros {
-    Utc::now().timestamp_micros() + DAY
+/// Reads times, and remembers enough of them to tell when they are dates that pass for seconds.
+pub struct Times {
+    latest: Micros,
+    /// The first number that could be a date, for as long as every time is such a number.
+    doubtful: Option<String>,
+    settled: bool,
 }
 
-pub fn read(cell: Cell<'_>, latest: Micros) -> Result<Micros, Error> {
-    let text = cell.text()?;
-    let text = text.trim();
-    let fault = match unix(text).or_else(|| calendar(text)) {
-        Some(_) if !matches!(cell, Cell::Json(_)) && is_compact_date(text) => {
-            "could be a date or Unix seconds; write it as YYYY-MM-DD"
+impl Times {
+    pub fn new() -> Self {
+        Self { latest: Utc::now().timestamp_micros() + DAY, doubtful: None, settled: false }
+    }
+
+    pub fn read(&mut self, cell: Cell<'_>) -> Result<Micros, Error> {
+        let text = cell.text()?;
+        let text = text.trim();
+        self.settled = self.settled || matches!(cell, Cell::Json(_)) || !could_be_a_date(text);
+        if !self.settled {
+            self.doubtful.get_or_insert_with(|| text.to_owned());
         }
-        Some(time) if time > latest => {
-            "is more than a day ahead; a number is read as Unix seconds, not milliseconds"
+        let fault = match unix(text).or_else(|| calendar(text)) {
+            Some(time) if time > self.latest => {
+                "is more than a day ahead; a number is read as Unix seconds, not milliseconds"
+            }
+            Some(time) if time < EARLIEST => "is before the year 1",
+            Some(time) => return Ok(time),
+            None if starts_with_day_or_month(text) => {
+                "could have the day or the month first; write dates as YYYY-MM-DD"
+            }
+            None => "is not a time; write 2024-01-31T09:30:00Z, 2024-01-31 or Unix seconds",
+        };
+        Err(invalid(text, fault))
+    }
+
+    pub fn finish(&self) -> Result<(), Error> {
+        let fault = "and every other time could be a date, or Unix seconds in 1970; write them as YYYY-MM-DD";
+        match &self.doubtful {
+            Some(text) if !self.settled => Err(invalid(text, fault)),
+            _ => Ok(()),
         }
-        Some(time) if time < EARLIEST => "is before the year 1",
-        Some(time) => return Ok(time),
-        None if starts_with_day_or_month(text) => {
-            "could have the day or the month first; write dates as YYYY-MM-DD"
-        }
-        None => "is not a time; write RFC 3339 (2024-01-31T09:30:00Z), YYYY-MM-DD or Unix seconds",
-    };
-    Err(Error::new("invalid_time", format!("{} {fault}", quote(text))))
+    }
+}
+
+fn invalid(text: &str, fault: &str) -> Error {
+    Error::new("invalid_time", format!("{} {fault}", quote(text)))
 }
 
 fn unix(text: &str) -> Option<Micros> {
@@ -52,7 +74,9 @@ fn unix(text: &str) -> Option<Micros> {
 }
 
 fn calendar(text: &str) -> Option<Micros> {
-    if let Ok(time) = DateTime::parse_from_rfc3339(text) {
+    // SQL databases and pandas write RFC 3339 without its zone, and this parser is the fast one.
+    let in_utc = |_| DateTime::parse_from_rfc3339(&[text, "Z"].concat());
+    if let Ok(time) = DateTime::parse_from_rfc3339(text).or_else(in_utc) {
         return Some(time.timestamp_micros());
     }
     let (date, rest) =
@@ -87,9 +111,7 @@ fn starts_with_day_or_month(text: &str) -> bool {
     is_short() && is_short()
 }
 
-/// Such as 20240131, which as Unix seconds is in August 1970.
-fn is_compact_date(text: &str) -> bool {
-    text.len() == 8
-        && (text.starts_with("19") || text.starts_with("20"))
-        && NaiveDate::parse_from_str(text, "%Y%m%d").is_ok()
+/// A day from about 1980 to 2060 as a spreadsheet counts it (45322), or without dashes (20240131).
+fn could_be_a_date(text: &str) -> bool {
+    matches!(number(text), Some(29_000.0..59_000.0 | 19_800_101.0..20_600_101.0))
 }

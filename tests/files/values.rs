@@ -102,7 +102,8 @@ fn doubtful_times_are_refused_with_the_cause() {
         ("01/02/2024", "day or the month"),
         ("01/02/03", "day or the month"),
         ("1.2.2024 09:30", "day or the month"),
-        ("20240201", "date or Unix seconds"),
+        ("20240201", "a date, or Unix seconds"),
+        ("45322,5", "a date, or Unix seconds"),
         ("1706779800000", "milliseconds"),
         ("1e300", "ahead"),
         ("9999-01-01", "ahead"),
@@ -115,6 +116,12 @@ fn doubtful_times_are_refused_with_the_cause() {
         let error = time(cell).unwrap_err();
         assert!(error.code == "invalid_time" && error.detail.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_number_like_a_date_is_seconds_among_other_seconds() {
+    let rows = ratings("user,item,liked,at\na,b,1,45322\na,b,1,7").unwrap();
+    assert_eq!(rows, ["a/b Like 45322000000", "a/b Like 7000000"]);
 }
 
 proptest! {
