@@ -1,0 +1,27 @@
+//! No input makes the reader panic, and what `import` would send reads back as the same rows.
+#![no_main]
+
+use kith::ingest::{self, Format, Kind, Thresholds};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let stars = Thresholds::new(Some(4.0), Some(2.0)).unwrap();
+    for (kind, thresholds) in [
+        (Kind::Ratings, None),
+        (Kind::Ratings, stars),
+        (Kind::Friendships, None),
+        (Kind::Items, None),
+    ] {
+        for format in [Format::Json, Format::Ndjson, Format::Csv] {
+            ingest::read(kind, format, thresholds, input).ok();
+        }
+        let Ok(batch) = ingest::read_file(kind, thresholds, input) else { continue };
+        let mut sent = Vec::new();
+        ingest::scan_file(kind, thresholds, input, |row| {
+            serde_json::to_writer(&mut sent, &row).unwrap();
+            sent.push(b'\n');
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(ingest::read(kind, Format::Ndjson, None, &sent[..]), Ok(batch));
+    }
+});
