@@ -9,6 +9,16 @@ pub mod cli;
 #[cfg(feature = "server")]
 pub mod demo;
 #[cfg(feature = "server")]
+mod http;
+#[cfg(feature = "server")]
 pub mod ingest;
+#[cfg(feature = "server")]
+mod live;
+#[cfg(feature = "server")]
+mod refit;
+#[cfg(feature = "server")]
+mod replica;
+#[cfg(feature = "server")]
+mod serving;
 #[cfg(feature = "server")]
 pub mod store;

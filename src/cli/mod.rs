@@ -6,6 +6,7 @@ mod import;
 pub mod input;
 mod plan;
 mod progress;
+mod serve;
 mod simulate;
 
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Runs the service
+    Serve(serve::Args),
     /// Checks a whole file, then sends it to a running service
     Import(import::Args),
     /// Writes a running service's data as NDJSON, which `import` reads back exactly
@@ -34,6 +37,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Serve(args) => serve::run(args),
         Command::Import(args) => import::run(args),
         Command::Export(args) => export::run(args),
         Command::Simulate(args) => simulate::run(args),

@@ -7,7 +7,7 @@ pub const MAX_LEVELS: usize = 16;
 pub const MAX_ROUNDS: usize = 100;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema, clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     /// The paper's model used with its uncertainty, and whatever a hold-out shows to help.

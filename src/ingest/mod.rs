@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use batch::{Batch, FriendshipRow, ItemRow, Micros, Names, RatingRow, Rows};
 pub use cell::{Id, check_id};
 pub use error::Error;
-pub use opinion::Thresholds;
+pub use opinion::{Label, Thresholds};
 pub use row::Row;
 
 use batch::Builder;

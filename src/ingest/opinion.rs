@@ -1,5 +1,8 @@
 //! Labels and stars to opinions.
 
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+
 use super::Error;
 use super::cell::{Cell, is_any_of, number, yes_or_no};
 use super::error::quote;
@@ -95,6 +98,19 @@ impl Labels {
             ));
         }
         Ok(())
+    }
+}
+
+/// One JSON label in any of its spellings, outside a table of rows.
+pub struct Label(pub Opinion);
+
+impl<'de> Deserialize<'de> for Label {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        Labels::default()
+            .opinion(Cell::Json(json.get()), false)
+            .map(Self)
+            .map_err(de::Error::custom)
     }
 }
 

@@ -1,0 +1,2203 @@
+openapi: 3.1.0
+info:
+  title: Kith
+  description: Recommendations from likes, dislikes and friendships.
+  version: 0.1.0
+paths:
+  /v1/ratings:
+    post:
+      tags:
+      - writes
+      summary: Store ratings
+      description: |-
+        A user has one rating for each item: the later `at` wins, and on a tie the later row.
+        Like every write, the request is all or nothing, safe to repeat, and answered after its commit.
+      operationId: post_ratings
+      parameters:
+      - name: like_from
+        in: query
+        description: 'With `dislike_to`: rows give `stars`, and this many or more is a like.'
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: dislike_to
+        in: query
+        description: This many stars or fewer is a dislike. Between the two is "seen, no opinion".
+        required: false
+        schema:
+          type: number
+          format: double
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Ratings'
+            example:
+            - item: i7
+              liked: true
+              user: u1
+          application/x-ndjson:
+            schema:
+              type: string
+            example: |
+              {"user":"u1","item":"i7","liked":true}
+          text/csv:
+            schema:
+              type: string
+            example: |
+              user,item,liked
+              u1,i7,true
+        required: true
+      responses:
+        '200':
+          description: Committed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Written'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/friendships:
+    post:
+      tags:
+      - writes
+      summary: Store friendships
+      description: A friendship has no direction.
+      operationId: post_friendships
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Friendships'
+            example:
+            - friend: u2
+              user: u1
+          application/x-ndjson:
+            schema:
+              type: string
+            example: |
+              {"user":"u1","friend":"u2"}
+          text/csv:
+            schema:
+              type: string
+            example: |
+              user,friend
+              u1,u2
+        required: true
+      responses:
+        '200':
+          description: Committed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Written'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/items:
+    post:
+      tags:
+      - writes
+      summary: Create or edit items
+      description: A field that is left out keeps its value.
+      operationId: post_items
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Items'
+            example:
+            - item: i7
+              tags:
+              - jazz
+              - live
+          application/x-ndjson:
+            schema:
+              type: string
+            example: |
+              {"item":"i7","hidden":false}
+          text/csv:
+            schema:
+              type: string
+            example: |
+              item,tags
+              i7,jazz|live
+        required: true
+      responses:
+        '200':
+          description: Committed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Written'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}/predictions/{item}:
+    get:
+      tags:
+      - reads
+      summary: How likely a user is to like an item
+      description: An unknown user or item gets the best answer there is.
+      operationId: get_prediction
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      - name: item
+        in: path
+        description: The item's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: i7
+      responses:
+        '200':
+          description: The probability
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SinglePrediction'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/predictions:
+    post:
+      tags:
+      - reads
+      summary: Up to 10,000 probabilities at once
+      operationId: post_predictions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/Pair'
+            example:
+            - item: i7
+              user: u1
+        required: true
+      responses:
+        '200':
+          description: In the order asked
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Predictions'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}/recommendations:
+    get:
+      tags:
+      - reads
+      summary: A user's recommendations
+      description: |-
+        A list never holds an item that the user has rated, seen or authored, nor a hidden one.
+        An unknown user gets the best answer there is.
+      operationId: get_recommendations
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      - name: limit
+        in: query
+        description: 10 by default.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: tag
+        in: query
+        description: Only items that have all of these tags.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: exclude
+        in: query
+        description: None of these items.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: min_probability
+        in: query
+        required: false
+        schema:
+          type: number
+          format: float
+          maximum: 1
+          minimum: 0
+      - name: order
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - score
+          - probability
+      - name: explain
+        in: query
+        description: Give each item's reasons.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: One page, best first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendations'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/recommendations:
+    post:
+      tags:
+      - reads
+      summary: Recommendations among candidates, or for a visitor
+      operationId: post_recommendations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ListRequest'
+        required: true
+      responses:
+        '200':
+          description: One page, best first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendations'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}:
+    get:
+      tags:
+      - reads
+      summary: A user's cluster and counts
+      operationId: get_user
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      responses:
+        '200':
+          description: The user
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profile'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - writes
+      summary: Erase a user
+      description: Their ratings and friendships go too, and their items lose their author.
+      operationId: delete_user
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      responses:
+        '204':
+          description: Gone, or was not there
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}/ratings:
+    get:
+      tags:
+      - reads
+      summary: A user's stored ratings
+      operationId: get_ratings
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      - name: limit
+        in: query
+        description: 100 by default.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: One page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredRatings'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}/ratings/{item}:
+    delete:
+      tags:
+      - writes
+      summary: Delete a rating
+      operationId: delete_rating
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      - name: item
+        in: path
+        description: The item's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: i7
+      responses:
+        '204':
+          description: Gone, or was not there
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}/friends:
+    get:
+      tags:
+      - reads
+      summary: A user's friends
+      operationId: get_friends
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      - name: limit
+        in: query
+        description: 100 by default.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: One page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Friends'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/users/{user}/friends/{friend}:
+    delete:
+      tags:
+      - writes
+      summary: End a friendship
+      operationId: delete_friendship
+      parameters:
+      - name: user
+        in: path
+        description: The user's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u1
+      - name: friend
+        in: path
+        description: The friend's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: u2
+      responses:
+        '204':
+          description: Gone, or was not there
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/items/{item}:
+    delete:
+      tags:
+      - writes
+      summary: Delete an item and its ratings
+      operationId: delete_item
+      parameters:
+      - name: item
+        in: path
+        description: The item's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: i7
+      responses:
+        '204':
+          description: Gone, or was not there
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/items/{item}/similar:
+    get:
+      tags:
+      - reads
+      summary: More like this
+      operationId: get_similar
+      parameters:
+      - name: item
+        in: path
+        description: The item's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: i7
+      - name: limit
+        in: query
+        description: 10 by default.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: Most similar first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SimilarItems'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/items/{item}/audience:
+    get:
+      tags:
+      - reads
+      summary: Who has not seen an item and would most like it
+      operationId: get_audience
+      parameters:
+      - name: item
+        in: path
+        description: The item's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+          maxLength: 256
+          minLength: 1
+        example: i7
+      - name: limit
+        in: query
+        description: 10 by default.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: Likeliest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Audience'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/stats:
+    get:
+      tags:
+      - reads
+      summary: Exact counts of what is stored
+      operationId: get_stats
+      responses:
+        '200':
+          description: The counts
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Stats'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/refits:
+    post:
+      tags:
+      - admin
+      summary: Ask for a refit
+      description: It covers every write answered before this request, and lifts the pin on an activated model.
+      operationId: post_refit
+      parameters:
+      - name: wait
+        in: query
+        description: Answer only once the refit has failed, or its model answers reads.
+        required: false
+        schema:
+          type: boolean
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/RefitRequest'
+              - type: 'null'
+      responses:
+        '200':
+          description: 'With `wait=true`: finished'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refit'
+        '202':
+          description: Queued
+          headers:
+            Location:
+              schema:
+                type: string
+              description: Where to poll
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refit'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/refits/{id}:
+    get:
+      tags:
+      - admin
+      summary: A refit's progress
+      operationId: get_refit
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      responses:
+        '200':
+          description: The refit
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refit'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/models:
+    get:
+      tags:
+      - admin
+      summary: The kept models
+      operationId: get_models
+      responses:
+        '200':
+          description: The current one, and up to five others
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Models'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/models/current:
+    get:
+      tags:
+      - admin
+      summary: The model that answers
+      operationId: get_current_model
+      responses:
+        '200':
+          description: The model; 404 before the first fit
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/models/current/map:
+    get:
+      tags:
+      - admin
+      summary: Each cluster's preference for the most rated items
+      operationId: get_preference_map
+      parameters:
+      - name: limit
+        in: query
+        description: 10 by default.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: Most rated first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PreferenceMap'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/models/{id}/activate:
+    post:
+      tags:
+      - admin
+      summary: Go back to a kept model
+      description: It stays until a refit is asked for, or the pin is lifted.
+      operationId: activate_model
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      responses:
+        '200':
+          description: The model, which now answers
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/models/pin:
+    delete:
+      tags:
+      - admin
+      summary: Lift the pin
+      description: The newest model answers again, and periodic refits resume.
+      operationId: unpin_model
+      responses:
+        '204':
+          description: No model is pinned
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/sufficiency:
+    get:
+      tags:
+      - admin
+      summary: Are there enough ratings?
+      description: Theorem 2 of Jo and Lee applied to the current model, and where more ratings would help most.
+      operationId: get_sufficiency
+      responses:
+        '200':
+          description: The survey; 404 before the first fit
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SufficiencyReport'
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/admin/export/{kind}:
+    get:
+      tags:
+      - admin
+      summary: Export ratings, friendships or items
+      description: |-
+        One consistent snapshot from Postgres, in the rows that the writes take. An export that fails
+        part-way breaks off without its last chunk, so a client cannot take it for whole.
+      operationId: get_export
+      parameters:
+      - name: kind
+        in: path
+        required: true
+        schema:
+          type: string
+          enum:
+          - ratings
+          - friendships
+          - items
+      responses:
+        '200':
+          description: A JSON object on each line
+          content:
+            application/x-ndjson:
+              schema:
+                type: string
+              example: |
+                {"user":"u1","item":"i7","liked":true,"at":"2026-05-01T12:00:00Z"}
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /healthz:
+    get:
+      tags:
+      - probes
+      summary: Liveness
+      operationId: get_health
+      responses:
+        '200':
+          description: The process answers
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: ok
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /readyz:
+    get:
+      tags:
+      - probes
+      summary: Readiness
+      description: 503 until whatever is stored has been loaded. It stays 200 while Postgres is down, as reads go on.
+      operationId: get_readiness
+      responses:
+        '200':
+          description: Reads are answered
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: ready
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /metrics:
+    get:
+      tags:
+      - admin
+      summary: Metrics for Prometheus
+      operationId: get_metrics
+      responses:
+        '200':
+          description: In the text format
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: kith_database_up 1
+        4XX:
+          description: Refused, and nothing was changed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: Failed, and safe to repeat
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+components:
+  schemas:
+    Audience:
+      type: object
+      required:
+      - users
+      properties:
+        model:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null before the first fit.
+        users:
+          type: array
+          items:
+            $ref: '#/components/schemas/AudienceMember'
+      examples:
+      - model: 5
+        users:
+        - probability: 0.97
+          user: u1
+    AudienceMember:
+      type: object
+      required:
+      - user
+      - probability
+      properties:
+        user:
+          type: string
+        probability:
+          type: number
+          format: float
+    Basis:
+      type: string
+      description: What an answer rests on.
+      enum:
+      - ratings
+      - friends
+      - population
+    CalibrationPoint:
+      type: object
+      required:
+      - predicted
+      - observed
+      properties:
+        predicted:
+          type: number
+          format: double
+          description: The mean probability.
+        observed:
+          type: number
+          format: double
+          description: The share that was liked.
+    Cluster:
+      type: object
+      required:
+      - size
+      properties:
+        size:
+          type: integer
+          minimum: 0
+    DoubtfulItem:
+      type: object
+      required:
+      - item
+      - certainty
+      properties:
+        item:
+          type: string
+        certainty:
+          type: number
+          format: float
+          description: The probability of its likeliest level, averaged over the clusters.
+    DoubtfulUser:
+      type: object
+      required:
+      - user
+      - certainty
+      properties:
+        user:
+          type: string
+        certainty:
+          type: number
+          format: float
+          description: The probability of their likeliest cluster.
+    Friends:
+      type: object
+      required:
+      - user
+      - friends
+      properties:
+        user:
+          type: string
+        friends:
+          type: array
+          items:
+            type: string
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, or null on the last.
+      examples:
+      - friends:
+        - u2
+        - u3
+        next: null
+        user: u1
+    Friendship:
+      type: object
+      required:
+      - user
+      - friend
+      properties:
+        user:
+          $ref: '#/components/schemas/Id'
+        friend:
+          $ref: '#/components/schemas/Id'
+    Friendships:
+      oneOf:
+      - type: array
+        items:
+          $ref: '#/components/schemas/Friendship'
+      - $ref: '#/components/schemas/Friendship'
+    Id:
+      oneOf:
+      - type: string
+        maxLength: 256
+        minLength: 1
+      - type: integer
+      description: 1 to 256 bytes without control characters. An integer is the same id as its text.
+    Item:
+      type: object
+      required:
+      - item
+      properties:
+        item:
+          $ref: '#/components/schemas/Id'
+        tags:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Id'
+          description: Replaces all of the item's tags.
+          maxItems: 256
+        hidden:
+          type:
+          - boolean
+          - 'null'
+          description: A hidden item is in no list.
+        author:
+          oneOf:
+          - $ref: '#/components/schemas/Id'
+            description: A user, who is not offered the item. Null removes the author.
+          - type: 'null'
+    ItemPreferences:
+      type: object
+      required:
+      - item
+      - preferences
+      properties:
+        item:
+          type: string
+        preferences:
+          type: array
+          items:
+            type: number
+            format: float
+          description: How likely each cluster is to like the item.
+    Items:
+      oneOf:
+      - type: array
+        items:
+          $ref: '#/components/schemas/Item'
+      - $ref: '#/components/schemas/Item'
+    Label:
+      oneOf:
+      - type: boolean
+      - type: 'null'
+      - type: integer
+        maximum: 1
+        minimum: -1
+      - type: string
+      description: 'true/false, 1/0, 1/-1, yes/no or like/dislike. Null: seen, no opinion.'
+    ListRequest:
+      type: object
+      description: For a stored `user`, or else for a visitor, whose `ratings` and `friends` are not stored.
+      properties:
+        user:
+          oneOf:
+          - $ref: '#/components/schemas/Id'
+          - type: 'null'
+        ratings:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/VisitorRating'
+        friends:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Id'
+        candidates:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Id'
+          description: Rank only these items. Unknown ones are left out.
+        limit:
+          type:
+          - integer
+          - 'null'
+          description: 10 by default.
+          maximum: 1000
+          minimum: 1
+        cursor:
+          type:
+          - string
+          - 'null'
+          description: The `next` of the page before.
+        tag:
+          oneOf:
+          - $ref: '#/components/schemas/Tags'
+            description: Only items that have all of these tags.
+          - type: 'null'
+        exclude:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Id'
+          description: None of these items.
+        min_probability:
+          type:
+          - number
+          - 'null'
+          format: float
+          maximum: 1
+          minimum: 0
+        order:
+          oneOf:
+          - $ref: '#/components/schemas/Order'
+          - type: 'null'
+        explain:
+          type:
+          - boolean
+          - 'null'
+          description: Give each item's reasons.
+      additionalProperties: false
+      examples:
+      - friends:
+        - u2
+        limit: 5
+        ratings:
+        - item: i7
+          liked: true
+    Method:
+      type: string
+      enum:
+      - auto
+      - paper
+    Model:
+      type: object
+      required:
+      - id
+      - method
+      - clusters
+      - levels
+      - alpha
+      - beta
+      - links
+      - seed
+      - warm
+      - created_at
+      - seconds
+      - current
+      - pinned
+      properties:
+        id:
+          type: integer
+          format: int64
+        method:
+          $ref: '#/components/schemas/Method'
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cluster'
+        levels:
+          type: array
+          items:
+            type: number
+            format: double
+          description: The like-probabilities that a cluster can have for an item, ascending.
+        alpha:
+          type: number
+          format: double
+          description: The probability of a friendship within a cluster.
+        beta:
+          type: number
+          format: double
+          description: The probability of a friendship between clusters.
+        links:
+          type: array
+          items:
+            type: array
+            items:
+              type: integer
+              format: int64
+              minimum: 0
+          description: The number of friendships between each two clusters.
+        report:
+          oneOf:
+          - $ref: '#/components/schemas/Report'
+          - type: 'null'
+        seed:
+          type: integer
+          format: int64
+          minimum: 0
+        warm:
+          type: boolean
+          description: It started from the model before, and keeps that one's report.
+        created_at:
+          type: string
+          format: date-time
+        seconds:
+          type: number
+          format: double
+          description: How long the fit took.
+        current:
+          type: boolean
+          description: It is the one that answers.
+        pinned:
+          type: boolean
+          description: It was activated, and no periodic refit replaces it.
+      examples:
+      - alpha: 0.02
+        beta: 0.005
+        clusters:
+        - size: 700
+        - size: 500
+        created_at: 2026-05-01T12:00:00Z
+        current: true
+        id: 5
+        levels:
+        - 0.2
+        - 0.9
+        links:
+        - - 4900
+          - 1750
+        - - 1750
+          - 2500
+        method: paper
+        pinned: false
+        report: null
+        seconds: 0.41
+        seed: 0
+        warm: false
+    Models:
+      type: object
+      required:
+      - models
+      properties:
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/Model'
+          description: Newest first.
+    Order:
+      type: string
+      enum:
+      - score
+      - probability
+    Pair:
+      type: object
+      required:
+      - user
+      - item
+      properties:
+        user:
+          $ref: '#/components/schemas/Id'
+        item:
+          $ref: '#/components/schemas/Id'
+    Prediction:
+      type: object
+      required:
+      - user
+      - item
+      - probability
+      - basis
+      properties:
+        user:
+          type: string
+        item:
+          type: string
+        probability:
+          type: number
+          format: float
+          description: That the user likes the item, if they meet it. Strictly between 0 and 1.
+        basis:
+          $ref: '#/components/schemas/Basis'
+    Predictions:
+      type: object
+      required:
+      - predictions
+      properties:
+        model:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null before the first fit.
+        predictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+      examples:
+      - model: 5
+        predictions:
+        - basis: ratings
+          item: i7
+          probability: 0.91
+          user: u1
+    PreferenceMap:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ItemPreferences'
+      examples:
+      - items:
+        - item: i7
+          preferences:
+          - 0.2
+          - 0.9
+    Problem:
+      type: object
+      required:
+      - title
+      - status
+      - code
+      - detail
+      properties:
+        title:
+          type: string
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        code:
+          type: string
+          description: Stable, for programs.
+        detail:
+          type: string
+          description: The cause, for people.
+        row:
+          type: integer
+          format: int64
+          description: 'The bad row: its line in CSV and NDJSON, or its position from 1 in a JSON array.'
+          minimum: 0
+        request_id:
+          type: string
+          description: Finds the cause of a server's error in its log.
+      examples:
+      - code: invalid_id
+        detail: 'line 3: column `user`: an id may not be empty'
+        row: 3
+        status: 400
+        title: Bad Request
+    Profile:
+      type: object
+      required:
+      - user
+      - membership
+      - ratings
+      - friends
+      properties:
+        user:
+          type: string
+        cluster:
+          type:
+          - integer
+          - 'null'
+          description: The likeliest cluster, counted from 0. Null before the first fit.
+          minimum: 0
+        membership:
+          type: array
+          items:
+            type: number
+            format: float
+          description: The probability of each cluster.
+        ratings:
+          type: integer
+          minimum: 0
+        friends:
+          type: integer
+          minimum: 0
+      examples:
+      - cluster: 1
+        friends: 3
+        membership:
+        - 0.1
+        - 0.9
+        ratings: 12
+        user: u1
+    Quality:
+      type: object
+      description: One method's figures. A figure is null where the data cannot tell it.
+      required:
+      - warm
+      - cold
+      - calibration_curve
+      properties:
+        warm:
+          $ref: '#/components/schemas/Scores'
+          description: For users who have ratings.
+        cold:
+          $ref: '#/components/schemas/Scores'
+          description: For users who are known only by their friends.
+        calibration_error:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The mean gap between `predicted` and `observed` over the curve.
+        calibration_curve:
+          type: array
+          items:
+            $ref: '#/components/schemas/CalibrationPoint'
+          description: Held-out ratings in tenths, by rising probability.
+    Rating:
+      type: object
+      description: Give `liked`, or with the thresholds `stars`.
+      required:
+      - user
+      - item
+      properties:
+        user:
+          $ref: '#/components/schemas/Id'
+        item:
+          $ref: '#/components/schemas/Id'
+        liked:
+          $ref: '#/components/schemas/Label'
+        stars:
+          type:
+          - number
+          - 'null'
+          format: double
+        at:
+          oneOf:
+          - $ref: '#/components/schemas/Time'
+          - type: 'null'
+    Ratings:
+      oneOf:
+      - type: array
+        items:
+          $ref: '#/components/schemas/Rating'
+      - $ref: '#/components/schemas/Rating'
+    Reasons:
+      type: object
+      required:
+      - because_you_liked
+      - friends_liked
+      properties:
+        because_you_liked:
+          type: array
+          items:
+            type: string
+          description: The user's own likes that did most for the item's score, strongest first.
+        friends_liked:
+          type: integer
+          format: int32
+          description: How many of the user's friends like the item.
+          minimum: 0
+        cluster_probability:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: How likely the user's cluster is to like it. Null where the model does not know the item.
+    Recommendation:
+      type: object
+      required:
+      - item
+      - probability
+      - score
+      properties:
+        item:
+          type: string
+        probability:
+          type: number
+          format: float
+          description: That the user likes the item, if they meet it.
+        score:
+          type: number
+          format: float
+          description: Ranks the items of one list. It has no unit.
+        reasons:
+          $ref: '#/components/schemas/Reasons'
+          description: With `explain=true`.
+    Recommendations:
+      type: object
+      required:
+      - basis
+      - items
+      properties:
+        user:
+          type:
+          - string
+          - 'null'
+          description: Null for a visitor.
+        model:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null before the first fit.
+        basis:
+          $ref: '#/components/schemas/Basis'
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Recommendation'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, or null on the last.
+      examples:
+      - basis: friends
+        items:
+        - item: i7
+          probability: 0.91
+          score: 4.2
+        model: 5
+        next: hW0sbQEH
+        user: u1
+    Refit:
+      type: object
+      required:
+      - id
+      - status
+      - seconds
+      properties:
+        id:
+          type: integer
+          format: int64
+        status:
+          $ref: '#/components/schemas/RefitStatus'
+        stage:
+          type:
+          - string
+          - 'null'
+          description: What a running refit is doing.
+        seconds:
+          type: number
+          format: double
+          description: How long it has run.
+        model:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The model that it made.
+        error:
+          type:
+          - string
+          - 'null'
+      examples:
+      - error: null
+        id: 7
+        model: 5
+        seconds: 0.41
+        stage: null
+        status: succeeded
+    RefitRequest:
+      type: object
+      description: How to fit. Whatever is left out is chosen from the data, or is the method's default.
+      properties:
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/Method'
+            description: By default, the service's `--method`.
+          - type: 'null'
+        clusters:
+          type:
+          - integer
+          - 'null'
+          description: K, the number of clusters of users.
+          minimum: 1
+        levels:
+          type:
+          - integer
+          - 'null'
+          description: d, the number of preference levels.
+          minimum: 1
+        rounds:
+          type:
+          - integer
+          - 'null'
+          description: ℓ_max, the number of rounds of refinement.
+          minimum: 1
+        start:
+          oneOf:
+          - $ref: '#/components/schemas/Start'
+          - type: 'null'
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        fresh:
+          type:
+          - boolean
+          - 'null'
+          description: Do not start from the current model.
+      additionalProperties: false
+      examples:
+      - fresh: true
+    RefitStatus:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+    Report:
+      type: object
+      description: A model's quality on a hold-out, beside simple baselines on the same rows.
+      required:
+      - held_out
+      - model
+      - item_average
+      - most_liked
+      - worse_than_baselines
+      - notes
+      properties:
+        held_out:
+          type: integer
+          description: How many held-out ratings were scored.
+          minimum: 0
+        model:
+          $ref: '#/components/schemas/Quality'
+        without_graph:
+          oneOf:
+          - $ref: '#/components/schemas/Quality'
+            description: The model when it is told nobody's friends. Null if there are no friendships.
+          - type: 'null'
+        item_average:
+          $ref: '#/components/schemas/Quality'
+          description: Each item's like rate, as a probability and as a ranking.
+        most_liked:
+          $ref: '#/components/schemas/Quality'
+          description: The most liked items, for everyone. It gives no probabilities.
+        worse_than_baselines:
+          type: boolean
+          description: Whether a baseline beats the model by more than noise could explain.
+        notes:
+          type: array
+          items:
+            type: string
+          description: Why figures are null or mean little, in sentences.
+    Scores:
+      type: object
+      properties:
+        log_loss:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Lower is better.
+        auc:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The chance that a like is given a higher probability than a dislike.
+        ndcg:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: NDCG@10 of held-out likes against the whole catalogue.
+    SimilarItem:
+      type: object
+      required:
+      - item
+      - score
+      properties:
+        item:
+          type: string
+        score:
+          type: number
+          format: float
+    SimilarItems:
+      type: object
+      required:
+      - items
+      properties:
+        model:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null before the first fit.
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/SimilarItem'
+      examples:
+      - items:
+        - item: i7
+          score: 0.31
+        model: 5
+    SinglePrediction:
+      allOf:
+      - $ref: '#/components/schemas/Prediction'
+      - type: object
+        properties:
+          model:
+            type:
+            - integer
+            - 'null'
+            format: int64
+            description: Null before the first fit.
+      examples:
+      - basis: ratings
+        item: i7
+        model: 5
+        probability: 0.91
+        user: u1
+    Start:
+      type: string
+      description: What the first clustering is made from.
+      enum:
+      - graph
+      - joint
+    Stats:
+      type: object
+      required:
+      - users
+      - items
+      - ratings
+      - friendships
+      properties:
+        users:
+          type: integer
+          minimum: 0
+        items:
+          type: integer
+          minimum: 0
+        ratings:
+          type: integer
+          description: Likes, dislikes and "seen, no opinion".
+          minimum: 0
+        friendships:
+          type: integer
+          minimum: 0
+      examples:
+      - friendships: 9000
+        items: 300
+        ratings: 24000
+        users: 1200
+    StoredRating:
+      type: object
+      required:
+      - item
+      - at
+      properties:
+        item:
+          type: string
+        liked:
+          type:
+          - boolean
+          - 'null'
+          description: 'Null: seen, no opinion.'
+        at:
+          type: string
+          format: date-time
+    StoredRatings:
+      type: object
+      required:
+      - user
+      - ratings
+      properties:
+        user:
+          type: string
+        ratings:
+          type: array
+          items:
+            $ref: '#/components/schemas/StoredRating'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, or null on the last.
+      examples:
+      - next: null
+        ratings:
+        - at: 2026-05-01T12:00:00Z
+          item: i7
+          liked: true
+        user: u1
+    Sufficiency:
+      type: object
+      description: |-
+        Whether there are enough ratings. The theorem is asymptotic and assumes that ratings are
+        sampled uniformly, so real data is usually far below it; the shares say what is known anyway.
+      required:
+      - ratings
+      - observation_rate
+      - certain_users
+      - certain_items
+      properties:
+        ratings:
+          type: integer
+          format: int64
+          description: Likes and dislikes.
+          minimum: 0
+        observation_rate:
+          type: number
+          format: double
+          description: Their share of all user and item pairs.
+        threshold:
+          oneOf:
+          - $ref: '#/components/schemas/Threshold'
+            description: |-
+              Null where the theorem does not apply: the model uses a single level, or no two of its
+              clusters differ.
+          - type: 'null'
+        certain_users:
+          type: number
+          format: double
+          description: The share of users whose likeliest cluster has a probability of at least 0.9.
+        certain_items:
+          type: number
+          format: double
+          description: |-
+            The share of items whose likeliest level has a probability of at least 0.9, averaged over
+            the clusters by their size.
+    SufficiencyReport:
+      allOf:
+      - $ref: '#/components/schemas/Sufficiency'
+      - type: object
+        required:
+        - model
+        - doubtful_users
+        - doubtful_items
+        properties:
+          model:
+            type: integer
+            format: int64
+          doubtful_users:
+            type: array
+            items:
+              $ref: '#/components/schemas/DoubtfulUser'
+            description: The users whose ratings would help most, first to last.
+          doubtful_items:
+            type: array
+            items:
+              $ref: '#/components/schemas/DoubtfulItem'
+            description: The items for which ratings would help most, first to last.
+    Tags:
+      oneOf:
+      - type: array
+        items:
+          type: string
+      - type: string
+    Term:
+      type: string
+      description: One of the two things that the ratings must settle. The harder one sets the threshold.
+      enum:
+      - clusters
+      - levels
+    Threshold:
+      type: object
+      description: |-
+        The share of all user and item pairs that must be rated to recover every preference exactly.
+        A rate above 1 cannot be reached at this size.
+      required:
+      - observation_rate
+      - observation_rate_without_graph
+      - ratings
+      - ratings_without_graph
+      - binding
+      - binding_without_graph
+      - clusters_rate
+      - levels_rate
+      - graph_information
+      properties:
+        observation_rate:
+          type: number
+          format: double
+          description: 'The paper''s p*: the larger of `clusters_rate` and `levels_rate`.'
+        observation_rate_without_graph:
+          type: number
+          format: double
+          description: The same if there were no friendships.
+        ratings:
+          type: number
+          format: double
+          description: The number of ratings that `observation_rate` means.
+        ratings_without_graph:
+          type: number
+          format: double
+        binding:
+          $ref: '#/components/schemas/Term'
+        binding_without_graph:
+          $ref: '#/components/schemas/Term'
+        clusters_rate:
+          type: number
+          format: double
+          description: The rate that settles each user's cluster, with the graph's help.
+        levels_rate:
+          type: number
+          format: double
+          description: The rate that settles each cluster's level for each item.
+        graph_information:
+          type: number
+          format: double
+          description: 'The paper''s Iₛ: what one pair of users, friends or not, tells about their clusters.'
+    Time:
+      oneOf:
+      - type: string
+      - type: number
+        format: double
+      description: RFC 3339, a date or Unix seconds, at most a day ahead. By default, now.
+    VisitorRating:
+      type: object
+      required:
+      - item
+      - liked
+      properties:
+        item:
+          $ref: '#/components/schemas/Id'
+        liked:
+          $ref: '#/components/schemas/Label'
+    Written:
+      type: object
+      required:
+      - written
+      - skipped
+      properties:
+        written:
+          type: integer
+          description: Rows accepted, also those that repeat or are older than what is stored.
+          minimum: 0
+        skipped:
+          type: integer
+          description: Links from a user to themselves.
+          minimum: 0
+      examples:
+      - skipped: 0
+        written: 2
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+security:
+- {}
+- key: []
+tags:
+- name: writes
+  description: A body may be gzipped, and holds up to 256 MiB unpacked.
+- name: reads
+  description: Answered from memory.
+- name: admin
+  description: Where keys are set, these need the admin key.
+- name: probes
+  description: These need no key.

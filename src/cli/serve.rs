@@ -1,0 +1,200 @@
+//! `kith serve`: puts the parts together, and takes them down in order.
+
+use std::io::IsTerminal;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::builder::BoolishValueParser;
+use sqlx::postgres::PgConnectOptions;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+use crate::estimator::Method;
+use crate::http::{self, Access, App, Key, Origin};
+use crate::refit::{Refitter, Settings};
+use crate::replica::{Replica, Writer};
+use crate::store::embedded::{Embedded, default_data_dir};
+use crate::store::{RefitRequest, Store, Write};
+use crate::{demo, ingest};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Secrets are read from the environment alone: DATABASE_URL (use this Postgres \
+    instead of the embedded one), KITH_API_KEY and KITH_ADMIN_KEY."
+)]
+pub struct Args {
+    /// Any address but loopback needs both keys
+    #[arg(long, env = "KITH_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
+    listen: SocketAddr,
+    /// Where the embedded Postgres keeps its files
+    #[arg(long, env = "KITH_DATA_DIR", value_name = "DIR", default_value_os_t = default_data_dir())]
+    data_dir: PathBuf,
+    /// The pause between refits, from 1s, or `off` for only on request
+    #[arg(long, env = "KITH_REFIT_EVERY", value_name = "DURATION", default_value = "5m", value_parser = interval)]
+    refit_every: Interval,
+    /// What a refit uses unless its request says otherwise
+    #[arg(long, env = "KITH_METHOD", value_enum, default_value_t)]
+    method: Method,
+    /// Leave all fitting to other replicas
+    #[arg(long, env = "KITH_NO_FIT", value_parser = BoolishValueParser::new())]
+    no_fit: bool,
+    /// Web sites whose pages may call the service, such as https://app.example.com
+    #[arg(long, env = "KITH_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',')]
+    cors_origin: Vec<Origin>,
+    /// How to write the log; RUST_LOG sets its level
+    #[arg(long, env = "KITH_LOG_FORMAT", value_enum, default_value = "text")]
+    log_format: LogFormat,
+    /// Start on generated data, in a temporary database
+    #[arg(long, env = "KITH_DEMO", value_parser = BoolishValueParser::new())]
+    demo: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy)]
+struct Interval(Option<Duration>);
+
+fn interval(text: &str) -> anyhow::Result<Interval> {
+    if text.eq_ignore_ascii_case("off") {
+        return Ok(Interval(None));
+    }
+    let every = humantime::parse_duration(text)?;
+    anyhow::ensure!(every >= Duration::from_secs(1), "the shortest is 1s");
+    Ok(Interval(Some(every)))
+}
+
+fn address(text: &str) -> anyhow::Result<SocketAddr> {
+    text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).context("that name has no address")
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    start_logging(args.log_format);
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(serve(args));
+    // Without waiting for a fit or a load that is still running.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn start_logging(format: LogFormat) {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "info".into());
+    // sqlx can log the parts of a connection string that it does not know.
+    let filter = filter.add_directive("sqlx=off".parse().expect("a valid directive"));
+    let log = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_target(false);
+    match format {
+        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
+}
+
+async fn serve(args: Args) -> anyhow::Result<()> {
+    let (api_key, admin_key) =
+        (Key::from_variable("KITH_API_KEY")?, Key::from_variable("KITH_ADMIN_KEY")?);
+    let access = Access::new(args.listen.ip(), api_key, admin_key, args.cors_origin.clone())?;
+    let has_keys = access.has_keys();
+    let app = App::new(access)?;
+    stop_on_signals(app)?;
+    let listener = TcpListener::bind(args.listen)
+        .await
+        .with_context(|| format!("cannot listen on {}", args.listen))?;
+    let address = listener.local_addr()?;
+
+    let demo_dir =
+        args.demo.then(|| tempfile::Builder::new().prefix("kith-demo-").tempdir()).transpose()?;
+    let (options, embedded) = match database_url().filter(|_| !args.demo) {
+        Some(options) => (options?, None),
+        None => {
+            let embedded =
+                Embedded::start(demo_dir.as_ref().map_or(&args.data_dir, |dir| dir.path())).await?;
+            (embedded.options(), Some(embedded))
+        }
+    };
+    let start = async {
+        app.stopping.run_until_cancelled(get_ready(app, &args, options)).await.transpose()?;
+        if !app.stopping.is_cancelled() {
+            announce(address, args.demo, has_keys);
+        }
+        Ok(())
+    };
+    let outcome = tokio::try_join!(start, http::serve(listener, app));
+    if let Some(embedded) = embedded {
+        embedded.stop().await;
+    }
+    outcome.map(drop)
+}
+
+fn stop_on_signals(app: &'static App) -> std::io::Result<()> {
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let mut signals = signal(kind)?;
+        tokio::spawn(async move {
+            signals.recv().await;
+            tracing::info!("stopping");
+            app.stopping.cancel();
+        });
+    }
+    Ok(())
+}
+
+fn database_url() -> Option<anyhow::Result<PgConnectOptions>> {
+    let url = std::env::var_os("DATABASE_URL").filter(|url| !url.is_empty())?;
+    // A password with a bare `/`, `?` or `#` is read as another part, which errors would show.
+    let is_whole = |url: &reqwest::Url| {
+        let rest = [url.path(), url.fragment().unwrap_or_default()];
+        matches!(url.scheme(), "postgres" | "postgresql")
+            && !rest.concat().contains('@')
+            && !url.query_pairs().any(|(key, _)| key.contains('@'))
+    };
+    let url = url.to_str().filter(|url| url.parse().is_ok_and(|url| is_whole(&url)));
+    Some(url.and_then(|url| url.parse().ok()).context(
+        "DATABASE_URL is not of the form postgres://user:password@host:5432/database; \
+         percent-encode any special characters in the password",
+    ))
+}
+
+async fn get_ready(app: &App, args: &Args, options: PgConnectOptions) -> anyhow::Result<()> {
+    let replica = Replica::start(Store::open(options).await?).await?;
+    let writer = Writer::start(Arc::clone(&replica));
+    if args.demo {
+        for (kind, csv) in demo::files() {
+            writer.write(Write::Rows(ingest::read_file(kind, None, csv.as_bytes())?)).await?;
+        }
+    }
+    let settings = Settings {
+        every: args.refit_every.0,
+        method: args.method,
+        fits: args.demo || !args.no_fit,
+    };
+    let refitter = Refitter::start(Arc::clone(&replica), settings)?;
+    if args.demo
+        && let Some(refit) = refitter.request(RefitRequest::default()).await?
+    {
+        refitter.outcome(refit).await?;
+    }
+    app.set_ready(replica, writer, refitter);
+    Ok(())
+}
+
+fn announce(address: SocketAddr, demo: bool, has_keys: bool) {
+    let url = format!("http://{address}");
+    tracing::info!(url, "ready");
+    if demo {
+        let key = if has_keys { " -H \"Authorization: Bearer $KITH_ADMIN_KEY\"" } else { "" };
+        println!(
+            "\nKith is serving demo data.\n\n  Dashboard  {url}/\n  API docs   {url}/docs\n\n\
+             Recommendations for a user who has friends and no ratings:\n\n  \
+             curl{key} '{url}/v1/users/{}/recommendations?limit=3&explain=true'\n",
+            demo::NEWCOMER
+        );
+    }
+}

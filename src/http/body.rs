@@ -1,0 +1,112 @@
+//! Receives request bodies, within limits on their size, their speed and their number.
+
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::http::HeaderMap;
+use axum::http::header::CONTENT_TYPE;
+use futures_util::StreamExt;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, timeout_at};
+
+use super::extract::Answer;
+use super::{Code, Problem};
+
+/// A body of up to this size counts against no limit but that on connections.
+const SMALL_BYTES: usize = 64 << 10;
+const MAX_UPLOADS: usize = 64;
+/// For all larger bodies together.
+const BUDGET_BYTES: usize = 384 << 20;
+/// How long a client may be silent, or fall behind the slowest rate.
+const PATIENCE: Duration = Duration::from_secs(15);
+const SLOWEST_BYTES_A_SECOND: f64 = 16_384.0;
+
+pub struct Uploads {
+    count: Semaphore,
+    budget: Semaphore,
+    /// Rows take several times the memory of their text, so only two large bodies become rows
+    /// at once: one being written and the next.
+    pub parsed: Semaphore,
+    /// For small bodies that are gzipped, which must not wait behind an import.
+    pub unpacked: Semaphore,
+}
+
+pub struct Upload {
+    bytes: Vec<u8>,
+    /// Its place among the large uploads, and its part of their budget.
+    held: Option<(SemaphorePermit<'static>, SemaphorePermit<'static>)>,
+}
+
+impl Upload {
+    pub fn is_small(&self) -> bool {
+        self.held.is_none()
+    }
+}
+
+impl AsRef<[u8]> for Upload {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Uploads {
+    pub fn new() -> Self {
+        Self {
+            count: Semaphore::new(MAX_UPLOADS),
+            budget: Semaphore::new(BUDGET_BYTES),
+            parsed: Semaphore::new(2),
+            unpacked: Semaphore::new(2),
+        }
+    }
+
+    pub async fn receive(&'static self, body: Body, max_bytes: usize) -> Answer<Upload> {
+        let too_large = || {
+            let detail = format!("the body is over {} MiB; send it in parts", max_bytes >> 20);
+            Problem::new(Code::BodyTooLarge, detail)
+        };
+        if body.size_hint().lower() > max_bytes as u64 {
+            return Err(too_large());
+        }
+        let mut upload = Upload { bytes: Vec::new(), held: None };
+        let mut chunks = body.into_data_stream();
+        let started = Instant::now();
+        loop {
+            let earned =
+                Duration::from_secs_f64(upload.bytes.len() as f64 / SLOWEST_BYTES_A_SECOND);
+            let deadline = Instant::now().min(started + earned) + PATIENCE;
+            let chunk = match timeout_at(deadline, chunks.next()).await {
+                Ok(None) => return Ok(upload),
+                Ok(Some(Ok(chunk))) => chunk,
+                Ok(Some(Err(_))) => {
+                    return Err(Problem::new(Code::InvalidBody, "the body was cut short"));
+                }
+                Err(_) => return Err(Problem::new(Code::TooSlow, "the body arrives too slowly")),
+            };
+            let size = upload.bytes.len() + chunk.len();
+            if size > max_bytes {
+                return Err(too_large());
+            }
+            if size > SMALL_BYTES && self.charge(&mut upload, size).is_none() {
+                return Err(Problem::new(Code::Busy, "too many large uploads are under way"));
+            }
+            upload.bytes.extend_from_slice(&chunk);
+        }
+    }
+
+    /// Charges what has arrived, so that a client cannot hold room by announcing a size.
+    fn charge(&'static self, upload: &mut Upload, size: usize) -> Option<()> {
+        let charged = upload.held.as_ref().map_or(0, |(_, bytes)| bytes.num_permits());
+        let more = self.budget.try_acquire_many((size - charged) as u32).ok()?;
+        match &mut upload.held {
+            Some((_, bytes)) => bytes.merge(more),
+            None => upload.held = Some((self.count.try_acquire().ok()?, more)),
+        }
+        Some(())
+    }
+}
+
+/// In lower case, and without parameters.
+pub fn media_type(headers: &HeaderMap) -> Option<String> {
+    let value = headers.get(CONTENT_TYPE)?.to_str().ok()?;
+    Some(value.split(';').next()?.trim().to_ascii_lowercase())
+}

@@ -1,0 +1,140 @@
+//! The HTTP interface: a file per resource, one route table and one error type.
+
+mod access;
+mod body;
+mod exports;
+mod extract;
+mod items;
+mod models;
+mod observe;
+mod operations;
+mod predictions;
+mod problem;
+mod recommendations;
+mod refits;
+mod server;
+mod spec;
+mod users;
+mod writes;
+
+use std::sync::{Arc, OnceLock};
+
+use axum::Router;
+use axum::http::StatusCode;
+use axum::middleware::from_fn_with_state;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+pub use self::access::{Access, Key, Origin};
+use self::body::Uploads;
+use self::observe::Metrics;
+use self::problem::{Code, Problem};
+pub use self::server::serve;
+use crate::refit::Refitter;
+use crate::replica::{Replica, Writer};
+use crate::serving::View;
+use crate::store::Write;
+
+/// What the handlers share. It lasts as long as the process.
+pub struct App {
+    access: Access,
+    metrics: Metrics,
+    uploads: Uploads,
+    exports: Semaphore,
+    /// Set once the stored data has been loaded.
+    service: OnceLock<Service>,
+    pub stopping: CancellationToken,
+}
+
+pub struct Service {
+    replica: Arc<Replica>,
+    writer: Writer,
+    refitter: Arc<Refitter>,
+    long_reads: Arc<Semaphore>,
+}
+
+impl App {
+    pub fn new(access: Access) -> anyhow::Result<&'static Self> {
+        Ok(Box::leak(Box::new(Self {
+            access,
+            metrics: Metrics::install()?,
+            uploads: Uploads::new(),
+            exports: Semaphore::new(exports::MAX_EXPORTS),
+            service: OnceLock::new(),
+            stopping: CancellationToken::new(),
+        })))
+    }
+
+    pub fn set_ready(&self, replica: Arc<Replica>, writer: Writer, refitter: Arc<Refitter>) {
+        let long_reads = Arc::new(Semaphore::new(2 * rayon::current_num_threads()));
+        self.service.get_or_init(|| Service { replica, writer, refitter, long_reads });
+    }
+}
+
+impl Service {
+    async fn delete(&self, write: Write) -> Result<StatusCode, Problem> {
+        self.writer.write(write).await?;
+        Ok(StatusCode::NO_CONTENT)
+    }
+
+    /// Answers from a snapshot on another thread, so that no other request waits for it.
+    async fn long_read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&View) -> T + Send + 'static,
+    ) -> Result<T, Problem> {
+        let permit = Arc::clone(&self.long_reads).acquire_owned().await;
+        let view = self.replica.snapshot().view;
+        let answer = tokio::task::spawn_blocking(move || (read(&view), permit).0);
+        Ok(answer.await?)
+    }
+}
+
+fn routes() -> OpenApiRouter<&'static App> {
+    OpenApiRouter::with_openapi(spec::base())
+        .routes(routes!(writes::post_ratings))
+        .routes(routes!(writes::post_friendships))
+        .routes(routes!(writes::post_items))
+        .routes(routes!(predictions::get_prediction))
+        .routes(routes!(predictions::post_predictions))
+        .routes(routes!(recommendations::get_recommendations))
+        .routes(routes!(recommendations::post_recommendations))
+        .routes(routes!(users::get_user, users::delete_user))
+        .routes(routes!(users::get_ratings))
+        .routes(routes!(users::delete_rating))
+        .routes(routes!(users::get_friends))
+        .routes(routes!(users::delete_friendship))
+        .routes(routes!(items::delete_item))
+        .routes(routes!(items::get_similar))
+        .routes(routes!(items::get_audience))
+        .routes(routes!(operations::get_stats))
+        .routes(routes!(refits::post_refit))
+        .routes(routes!(refits::get_refit))
+        .routes(routes!(models::get_models))
+        .routes(routes!(models::get_current_model))
+        .routes(routes!(models::get_preference_map))
+        .routes(routes!(models::activate_model))
+        .routes(routes!(models::unpin_model))
+        .routes(routes!(models::get_sufficiency))
+        .routes(routes!(exports::get_export))
+        .routes(routes!(operations::get_health))
+        .routes(routes!(operations::get_readiness))
+        .routes(routes!(operations::get_metrics))
+}
+
+fn router(app: &'static App) -> anyhow::Result<Router> {
+    let (api, spec) = routes().split_for_parts();
+    let router = api
+        .merge(spec::routes(spec)?)
+        .fallback(async || Problem::new(Code::NotFound, "no such route; /docs lists them"))
+        .method_not_allowed_fallback(async || {
+            Problem::new(Code::MethodNotAllowed, "the header `Allow` lists this route's methods")
+        })
+        .layer(from_fn_with_state(app, observe::around_request))
+        .with_state(app);
+    Ok(match app.access.cors() {
+        Some(cors) => router.layer(cors),
+        None => router,
+    })
+}

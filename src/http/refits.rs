@@ -1,0 +1,71 @@
+//! Asking for a refit, and following it.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::LOCATION;
+use axum::response::IntoResponse;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::extract::{Answer, JsonBody, Path, Query, Ready, json};
+use super::{App, Code, Problem};
+use crate::store::{MAX_QUEUED_REFITS, Refit, RefitId, RefitRequest};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct Wait {
+    /// Answer only once the refit has failed, or its model answers reads.
+    wait: Option<bool>,
+}
+
+/// Ask for a refit
+///
+/// It covers every write answered before this request, and lifts the pin on an activated model.
+#[utoipa::path(
+    post, path = "/v1/admin/refits", tag = "admin", params(Wait), request_body = Option<RefitRequest>,
+    responses(
+        (status = ACCEPTED, description = "Queued", body = Refit,
+            headers(("Location" = String, description = "Where to poll"))),
+        (status = OK, description = "With `wait=true`: finished", body = Refit),
+    ),
+)]
+pub async fn post_refit(
+    State(app): State<&'static App>,
+    Ready(service): Ready,
+    Query(query): Query<Wait>,
+    JsonBody(request): JsonBody<RefitRequest>,
+) -> Answer {
+    let refitter = &service.refitter;
+    refitter
+        .params(&request)
+        .check()
+        .map_err(|error| Problem::new(Code::InvalidParameter, error.to_string()))?;
+    let full =
+        || Problem::new(Code::Busy, format!("{MAX_QUEUED_REFITS} refits are queued already"));
+    let id = refitter.request(request).await?.ok_or_else(full)?;
+    let location = [(LOCATION, format!("/v1/admin/refits/{id}"))];
+    if query.wait != Some(true) {
+        return Ok((StatusCode::ACCEPTED, location, json(Refit::queued(id))).into_response());
+    }
+    match app.stopping.run_until_cancelled(refitter.outcome(id)).await {
+        Some(outcome) => found(outcome?),
+        None => Err(Problem::new(
+            Code::NotReady,
+            format!("the service is stopping; poll refit {id} later"),
+        )),
+    }
+}
+
+/// A refit's progress
+#[utoipa::path(
+    get, path = "/v1/admin/refits/{id}", tag = "admin", params(("id" = i64, Path, example = 1)),
+    responses((status = OK, description = "The refit", body = Refit)),
+)]
+pub async fn get_refit(Ready(service): Ready, Path(id): Path<RefitId>) -> Answer {
+    found(service.refitter.status(id).await?)
+}
+
+fn found(refit: Option<Refit>) -> Answer {
+    refit.map(json).ok_or_else(|| Problem::new(Code::NotFound, "no such refit is kept"))
+}

@@ -1,0 +1,211 @@
+//! The OpenAPI document: what all routes share, the schemas that have no Rust type of their own,
+//! and the routes that serve it.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{Html, IntoResponse};
+use axum::routing::get;
+use utoipa::openapi::schema::{ObjectBuilder, OneOfBuilder, Type};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder, Schema};
+use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
+use utoipa_swagger_ui::Config;
+
+use super::extract::{Answer, Path};
+use super::problem::PROBLEM_JSON;
+use super::{App, Code, Problem};
+use crate::ingest::{Id, Label, MAX_ID_BYTES};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Kith", description = "Recommendations from likes, dislikes and friendships."),
+    components(schemas(Problem)),
+    security((), ("key" = [])),
+    tags(
+        (name = "writes", description = "A body may be gzipped, and holds up to 256 MiB unpacked."),
+        (name = "reads", description = "Answered from memory."),
+        (name = "admin", description = "Where keys are set, these need the admin key."),
+        (name = "probes", description = "These need no key."),
+    ),
+)]
+struct Base;
+
+pub fn base() -> utoipa::openapi::OpenApi {
+    let mut spec = Base::openapi();
+    spec.info.license = None;
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    spec.components.get_or_insert_default().add_security_scheme("key", bearer);
+    spec
+}
+
+pub fn routes(mut spec: utoipa::openapi::OpenApi) -> anyhow::Result<Router<&'static App>> {
+    add_problems(&mut spec);
+    let yaml = spec.to_yaml()?;
+    Ok(Router::new()
+        .route("/openapi.yaml", get(async || ([(CONTENT_TYPE, "application/yaml")], yaml)))
+        .route("/docs", get(browser))
+        .route("/docs/{file}", get(async |Path(file): Path<String>| browser_file(&file))))
+}
+
+fn add_problems(spec: &mut utoipa::openapi::OpenApi) {
+    let problem = |description: &str| {
+        let content = Content::new(Some(Ref::from_schema_name("Problem")));
+        RefOr::T(
+            ResponseBuilder::new().description(description).content(PROBLEM_JSON, content).build(),
+        )
+    };
+    let operations = spec
+        .paths
+        .paths
+        .values_mut()
+        .flat_map(|path| [&mut path.get, &mut path.post, &mut path.delete]);
+    for operation in operations.flatten() {
+        let responses = &mut operation.responses.responses;
+        responses.insert("4XX".into(), problem("Refused, and nothing was changed"));
+        responses.insert("5XX".into(), problem("Failed, and safe to repeat"));
+    }
+}
+
+async fn browser() -> Answer<Html<String>> {
+    let (_, page) = swagger_file("index.html")?;
+    Ok(Html(String::from_utf8_lossy(&page).replacen("<head>", "<head><base href=\"docs/\">", 1)))
+}
+
+fn browser_file(name: &str) -> Answer {
+    swagger_file(name).map(|(kind, bytes)| ([(CONTENT_TYPE, kind)], bytes).into_response())
+}
+
+fn swagger_file(name: &str) -> Answer<(String, Vec<u8>)> {
+    // The default validator is a site elsewhere.
+    let config = Config::from("../openapi.yaml").validator_url("none").use_base_layout();
+    let file = utoipa_swagger_ui::serve(name, Arc::new(config)).map_err(Problem::internal)?;
+    let file = file.ok_or_else(|| Problem::new(Code::NotFound, "no such file"))?;
+    Ok((file.content_type, file.bytes.into_owned()))
+}
+
+impl ToSchema for Id {}
+
+impl PartialSchema for Id {
+    fn schema() -> RefOr<Schema> {
+        let text = ObjectBuilder::new()
+            .schema_type(Type::String)
+            .min_length(Some(1))
+            .max_length(Some(MAX_ID_BYTES));
+        OneOfBuilder::new()
+            .item(text)
+            .item(ObjectBuilder::new().schema_type(Type::Integer))
+            .description(Some(
+                "1 to 256 bytes without control characters. An integer is the same id as its text.",
+            ))
+            .into()
+    }
+}
+
+impl ToSchema for Label {}
+
+impl PartialSchema for Label {
+    fn schema() -> RefOr<Schema> {
+        let of = |kind| ObjectBuilder::new().schema_type(kind);
+        OneOfBuilder::new()
+            .item(of(Type::Boolean))
+            .item(of(Type::Null))
+            .item(of(Type::Integer).minimum(Some(-1)).maximum(Some(1)))
+            .item(of(Type::String))
+            .description(Some(
+                "true/false, 1/0, 1/-1, yes/no or like/dislike. Null: seen, no opinion.",
+            ))
+            .into()
+    }
+}
+
+pub use described::*;
+
+/// Only the document uses these: the reader and the extractors check the real input.
+#[expect(dead_code)]
+mod described {
+    use super::{Id, IntoParams, Label, ToSchema};
+
+    #[derive(IntoParams)]
+    #[into_params(parameter_in = Path)]
+    pub struct UserInPath {
+        /// The user's id, percent-encoded.
+        #[param(min_length = 1, max_length = 256, example = "u1")]
+        user: String,
+    }
+
+    #[derive(IntoParams)]
+    #[into_params(parameter_in = Path)]
+    pub struct FriendInPath {
+        /// The friend's id, percent-encoded.
+        #[param(min_length = 1, max_length = 256, example = "u2")]
+        friend: String,
+    }
+
+    #[derive(IntoParams)]
+    #[into_params(parameter_in = Path)]
+    pub struct ItemInPath {
+        /// The item's id, percent-encoded.
+        #[param(min_length = 1, max_length = 256, example = "i7")]
+        item: String,
+    }
+
+    /// Give `liked`, or with the thresholds `stars`.
+    #[derive(ToSchema)]
+    pub struct Rating {
+        user: Id,
+        item: Id,
+        #[schema(required = false)]
+        liked: Label,
+        stars: Option<f64>,
+        at: Option<Time>,
+    }
+
+    /// RFC 3339, a date or Unix seconds, at most a day ahead. By default, now.
+    #[derive(ToSchema)]
+    #[serde(untagged)]
+    pub enum Time {
+        Text(String),
+        UnixSeconds(f64),
+    }
+
+    #[derive(ToSchema)]
+    pub struct Friendship {
+        user: Id,
+        friend: Id,
+    }
+
+    #[derive(ToSchema)]
+    pub struct Item {
+        item: Id,
+        /// Replaces all of the item's tags.
+        #[schema(max_items = 256)]
+        tags: Option<Vec<Id>>,
+        /// A hidden item is in no list.
+        hidden: Option<bool>,
+        /// A user, who is not offered the item. Null removes the author.
+        author: Option<Id>,
+    }
+
+    #[derive(ToSchema)]
+    #[serde(untagged)]
+    pub enum Ratings {
+        Many(Vec<Rating>),
+        One(Rating),
+    }
+
+    #[derive(ToSchema)]
+    #[serde(untagged)]
+    pub enum Friendships {
+        Many(Vec<Friendship>),
+        One(Friendship),
+    }
+
+    #[derive(ToSchema)]
+    #[serde(untagged)]
+    pub enum Items {
+        Many(Vec<Item>),
+        One(Item),
+    }
+}

@@ -1,0 +1,152 @@
+//! Posting ratings, friendships and items.
+
+use axum::Json;
+use axum::extract::{Request, State};
+use axum::http::HeaderMap;
+use axum::http::header::CONTENT_ENCODING;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::extract::{Answer, Query, Ready};
+use super::spec::{Friendships, Items, Ratings};
+use super::{App, Code, Problem, Service, body};
+use crate::ingest::{self, Format, Kind, Thresholds};
+use crate::replica::SMALL_WRITE_ROWS;
+use crate::store::Write;
+
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct Stars {
+    /// With `dislike_to`: rows give `stars`, and this many or more is a like.
+    like_from: Option<f64>,
+    /// This many stars or fewer is a dislike. Between the two is "seen, no opinion".
+    dislike_to: Option<f64>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(examples(json!({"written": 2, "skipped": 0})))]
+pub struct Written {
+    /// Rows accepted, also those that repeat or are older than what is stored.
+    written: usize,
+    /// Links from a user to themselves.
+    skipped: usize,
+}
+
+/// Store ratings
+///
+/// A user has one rating for each item: the later `at` wins, and on a tie the later row.
+/// Like every write, the request is all or nothing, safe to repeat, and answered after its commit.
+#[utoipa::path(
+    post, path = "/v1/ratings", tag = "writes", params(Stars),
+    request_body(content(
+        (Ratings = "application/json", example = json!([{"user": "u1", "item": "i7", "liked": true}])),
+        (String = "application/x-ndjson", example = "{\"user\":\"u1\",\"item\":\"i7\",\"liked\":true}\n"),
+        (String = "text/csv", example = "user,item,liked\nu1,i7,true\n"),
+    )),
+    responses((status = OK, description = "Committed", body = Written)),
+)]
+pub async fn post_ratings(
+    State(app): State<&'static App>,
+    Ready(service): Ready,
+    Query(stars): Query<Stars>,
+    request: Request,
+) -> Answer<Json<Written>> {
+    let thresholds = Thresholds::new(stars.like_from, stars.dislike_to)?;
+    write(app, service, Kind::Ratings, thresholds, request).await
+}
+
+/// Store friendships
+///
+/// A friendship has no direction.
+#[utoipa::path(
+    post, path = "/v1/friendships", tag = "writes",
+    request_body(content(
+        (Friendships = "application/json", example = json!([{"user": "u1", "friend": "u2"}])),
+        (String = "application/x-ndjson", example = "{\"user\":\"u1\",\"friend\":\"u2\"}\n"),
+        (String = "text/csv", example = "user,friend\nu1,u2\n"),
+    )),
+    responses((status = OK, description = "Committed", body = Written)),
+)]
+pub async fn post_friendships(
+    State(app): State<&'static App>,
+    Ready(service): Ready,
+    request: Request,
+) -> Answer<Json<Written>> {
+    write(app, service, Kind::Friendships, None, request).await
+}
+
+/// Create or edit items
+///
+/// A field that is left out keeps its value.
+#[utoipa::path(
+    post, path = "/v1/items", tag = "writes",
+    request_body(content(
+        (Items = "application/json", example = json!([{"item": "i7", "tags": ["jazz", "live"]}])),
+        (String = "application/x-ndjson", example = "{\"item\":\"i7\",\"hidden\":false}\n"),
+        (String = "text/csv", example = "item,tags\ni7,jazz|live\n"),
+    )),
+    responses((status = OK, description = "Committed", body = Written)),
+)]
+pub async fn post_items(
+    State(app): State<&'static App>,
+    Ready(service): Ready,
+    request: Request,
+) -> Answer<Json<Written>> {
+    write(app, service, Kind::Items, None, request).await
+}
+
+async fn write(
+    app: &'static App,
+    service: &Service,
+    kind: Kind,
+    thresholds: Option<Thresholds>,
+    request: Request,
+) -> Answer<Json<Written>> {
+    let format = format(request.headers())?;
+    let upload = app.uploads.receive(request.into_body(), ingest::MAX_BYTES as usize).await?;
+    let (is_small, is_packed) = (upload.is_small(), upload.as_ref().starts_with(GZIP_MAGIC));
+    let read = move || ingest::read(kind, format, thresholds, upload.as_ref());
+    let (batch, _turn) = if is_small && !is_packed {
+        (read()?, None)
+    } else {
+        let turns = if is_small { &app.uploads.unpacked } else { &app.uploads.parsed };
+        let turn = turns.acquire().await;
+        let (batch, turn) = tokio::task::spawn_blocking(move || (read(), turn)).await?;
+        let batch = batch?;
+        let turn = (batch.rows.count() > SMALL_WRITE_ROWS).then_some(turn);
+        (batch, turn)
+    };
+    let written = Written { written: batch.rows.count(), skipped: batch.skipped };
+    service.writer.write(Write::Rows(batch)).await?;
+    metrics::counter!("kith_rows_written_total", "kind" => kind.to_string())
+        .increment(written.written as u64);
+    Ok(Json(written))
+}
+
+fn format(headers: &HeaderMap) -> Answer<Format> {
+    let is_known = |coding: &[u8]| {
+        ["gzip", "x-gzip", "identity"]
+            .iter()
+            .any(|known| coding.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    if headers.get(CONTENT_ENCODING).is_some_and(|coding| !is_known(coding.as_bytes())) {
+        return Err(Problem::new(
+            Code::UnsupportedMediaType,
+            "the only `Content-Encoding` is gzip",
+        ));
+    }
+    match body::media_type(headers).as_deref() {
+        Some("application/json") => Ok(Format::Json),
+        Some("application/x-ndjson" | "application/ndjson" | "application/jsonl") => {
+            Ok(Format::Ndjson)
+        }
+        Some("text/csv" | "text/tab-separated-values") => Ok(Format::Csv),
+        _ => Err(Problem::new(
+            Code::UnsupportedMediaType,
+            "send the header `Content-Type` with application/json, application/x-ndjson or text/csv",
+        )),
+    }
+}

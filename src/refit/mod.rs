@@ -1,0 +1,208 @@
+//! The background task: decides when to fit, fits off the async threads, stores and swaps.
+
+mod pool;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use self::pool::FitPool;
+use crate::estimator::{self, Method, Model, Params, Report};
+use crate::replica::{Fitted, Replica};
+use crate::store::{Job, Refit, RefitId, RefitRequest, RefitStatus, Result, Schedule, Turn};
+
+const POLL_EVERY: Duration = Duration::from_millis(200);
+/// The pause before a first fit that failed is tried on newer data.
+const FIRST_FIT_RETRY: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// `None`: only on request.
+    pub every: Option<Duration>,
+    pub method: Method,
+    /// False leaves all fitting to other replicas.
+    pub fits: bool,
+}
+
+pub struct Refitter {
+    replica: Arc<Replica>,
+    settings: Settings,
+    requested: Notify,
+    finished: watch::Sender<()>,
+}
+
+impl Refitter {
+    pub fn start(replica: Arc<Replica>, settings: Settings) -> anyhow::Result<Arc<Self>> {
+        let refitter = Arc::new(Self {
+            replica,
+            settings,
+            requested: Notify::new(),
+            finished: watch::Sender::new(()),
+        });
+        if settings.fits {
+            tokio::spawn(Arc::clone(&refitter).run(FitPool::new()?));
+        }
+        Ok(refitter)
+    }
+
+    pub fn params(&self, request: &RefitRequest) -> Params {
+        Params {
+            method: request.method.unwrap_or(self.settings.method),
+            clusters: request.clusters,
+            levels: request.levels,
+            rounds: request.rounds,
+            start: request.start,
+            seed: request.seed.unwrap_or_default(),
+            ..Params::default()
+        }
+    }
+
+    /// `None` when the queue is full.
+    pub async fn request(&self, mut request: RefitRequest) -> Result<Option<RefitId>> {
+        // Settled here, as the replica that fits may have another default.
+        request.method.get_or_insert(self.settings.method);
+        let id = self.replica.unless_down(self.replica.store.queue_refit(Some(&request))).await?;
+        self.requested.notify_one();
+        Ok(id)
+    }
+
+    /// Reports a success only once its model answers reads here.
+    pub async fn status(&self, id: RefitId) -> Result<Option<Refit>> {
+        let status = async {
+            let refit = self.replica.store.refit(id).await?;
+            if refit.as_ref().is_some_and(|refit| refit.status == RefitStatus::Succeeded) {
+                self.replica.catch_up().await?;
+                self.replica.follow_model(None).await?;
+            }
+            Ok(refit)
+        };
+        self.replica.unless_down(status).await
+    }
+
+    pub async fn outcome(&self, id: RefitId) -> Result<Option<Refit>> {
+        let mut finished = self.finished.subscribe();
+        loop {
+            match self.status(id).await? {
+                Some(Refit { status: RefitStatus::Queued | RefitStatus::Running, .. }) => {}
+                outcome => return Ok(outcome),
+            }
+            // Another replica may be the one that fits.
+            timeout(POLL_EVERY, finished.changed()).await.ok();
+        }
+    }
+
+    async fn run(self: Arc<Self>, pool: FitPool) {
+        loop {
+            match self.replica.unless_down(self.refit_if_due(&pool)).await {
+                Ok(true) => self.finished.send_replace(()),
+                Ok(false) => drop(timeout(POLL_EVERY, self.requested.notified()).await),
+                Err(error) => {
+                    if self.replica.reaches_database() {
+                        tracing::warn!(%error, "cannot refit");
+                    }
+                    sleep(5 * POLL_EVERY).await;
+                }
+            }
+        }
+    }
+
+    async fn refit_if_due(&self, pool: &FitPool) -> Result<bool> {
+        let store = &self.replica.store;
+        let schedule = store.schedule().await?;
+        if !schedule.unfinished && !self.timer_is_due(&schedule) {
+            return Ok(false);
+        }
+        // A fit that was given up during an outage may still be running.
+        pool.idle().await;
+        let Some(turn) = store.take_turn().await? else { return Ok(false) };
+        // Again, as another replica may have finished a fit since.
+        let schedule = store.schedule().await?;
+        if !schedule.unfinished && self.timer_is_due(&schedule) {
+            store.queue_refit(None).await?;
+        }
+        let Some(job) = turn.start_next().await? else { return Ok(false) };
+        self.refit(pool, turn, job).await?;
+        Ok(true)
+    }
+
+    fn timer_is_due(&self, schedule: &Schedule) -> bool {
+        let Some(every) = self.settings.every.filter(|_| !schedule.pinned) else { return false };
+        let pause = if schedule.has_model { every } else { every.min(FIRST_FIT_RETRY) };
+        schedule.idle() >= pause
+            && schedule.fitted_seq < Some(self.replica.position().seq)
+            && self.replica.view().live().ratings.any_opinion()
+    }
+
+    async fn refit(&self, pool: &FitPool, mut turn: Turn, job: Job) -> Result<()> {
+        let started = Instant::now();
+        let (stage, current_stage) = watch::channel("starting");
+        let mut fitting = std::pin::pin!(self.fit(pool, &job, stage));
+        let (seq, outcome) = loop {
+            if let Ok(outcome) = timeout(POLL_EVERY, &mut fitting).await {
+                break outcome?;
+            }
+            let stage = *current_stage.borrow();
+            turn.report(&job, stage).await?;
+        };
+        match outcome {
+            Ok((model, bytes)) => {
+                let seconds = started.elapsed().as_secs_f64();
+                let (id, created_at) =
+                    turn.succeed(&job, seq, (model.summary(), &bytes), seconds).await?;
+                self.replica.follow_model(Some(Fitted { id, created_at, model })).await?;
+                tracing::info!(refit = job.id, model = id, seconds, "refitted");
+                metrics::counter!("kith_refits_total", "outcome" => "succeeded").increment(1);
+                metrics::histogram!("kith_refit_seconds").record(started.elapsed());
+            }
+            Err(error) => {
+                turn.fail(&job, seq, &error).await?;
+                tracing::warn!(
+                    refit = job.id,
+                    error,
+                    "the refit failed, and the model stays as it was"
+                );
+                metrics::counter!("kith_refits_total", "outcome" => "failed").increment(1);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the last change that the fit saw, and the model with its bytes or why there is none.
+    async fn fit(
+        &self,
+        pool: &FitPool,
+        job: &Job,
+        stage: watch::Sender<&'static str>,
+    ) -> Result<(i64, Result<(Model, Vec<u8>), String>)> {
+        self.replica.catch_up().await?;
+        self.replica.follow_model(None).await?;
+        let memory = self.replica.snapshot();
+        let (view, by_timer) = (memory.view, job.request.is_none());
+        let request = job.request.clone().unwrap_or_default();
+        let params = self.params(&request);
+        let outcome = pool.run(move || {
+            let current = view.model_id().map(|_| view.model());
+            let previous = current.filter(|_| request.fresh != Some(true));
+            let report = |name| {
+                stage.send_replace(name);
+            };
+            let model = estimator::fit(view.live(), &params, previous, &report)
+                .map_err(|error| error.to_string())?;
+            if by_timer && is_poor(&model) && current.is_some_and(|current| !is_poor(current)) {
+                return Err(
+                    "the new model is clearly worse than the baselines on its hold-out".into()
+                );
+            }
+            report("storing");
+            let bytes = model.encode();
+            Ok((model, bytes))
+        });
+        Ok((memory.position.seq, outcome.await))
+    }
+}
+
+fn is_poor(model: &Model) -> bool {
+    model.summary().report.as_ref().is_some_and(Report::is_worse_than_baselines)
+}

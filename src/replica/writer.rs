@@ -1,0 +1,126 @@
+//! Commits writes, and answers each once memory shows it. Small ones share a commit.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Mutex, mpsc, oneshot};
+use tokio::time::timeout;
+
+use super::{Replica, on_own_thread};
+use crate::live::Change;
+use crate::store::{Error, Lane, Position, Result, Write};
+
+/// A request of more rows is a bulk write.
+pub const SMALL_WRITE_ROWS: usize = 1_000;
+/// A shared commit takes no more writes once it has this many rows.
+const GROUP_ROWS: usize = 2_000;
+const QUEUED_WRITES: usize = 4_096;
+/// A small write that takes longer is stuck behind somebody's lock.
+const SMALL_WRITE_TIMEOUT: Duration = Duration::from_secs(8);
+
+struct Waiting {
+    write: Arc<Write>,
+    answer: oneshot::Sender<Result<()>>,
+}
+
+pub struct Writer {
+    replica: Arc<Replica>,
+    small: mpsc::Sender<Waiting>,
+    /// Postgres runs bulk writes one at a time, so the others wait here, without a connection.
+    bulk: Arc<Mutex<()>>,
+}
+
+impl Writer {
+    pub fn start(replica: Arc<Replica>) -> Self {
+        let (small, queue) = mpsc::channel(QUEUED_WRITES);
+        tokio::spawn(commit_groups(Arc::clone(&replica), queue));
+        Self { replica, small, bulk: Arc::default() }
+    }
+
+    pub async fn write(&self, write: Write) -> Result<()> {
+        let write = Arc::new(write);
+        match *write {
+            Write::EraseUser(_) | Write::EraseItem(_) => self.alone(write, Lane::Exclusive).await,
+            _ if rows(&write) > SMALL_WRITE_ROWS => self.alone(write, Lane::Bulk).await,
+            _ => match self.in_group(Arc::clone(&write)).await {
+                Err(Error::Contended) => self.alone(write, Lane::Bulk).await,
+                outcome => outcome,
+            },
+        }
+    }
+
+    async fn in_group(&self, write: Arc<Write>) -> Result<()> {
+        let (answer, answered) = oneshot::channel();
+        let stopped = || Error::Internal("the writer has stopped".into());
+        self.small.send(Waiting { write, answer }).await.map_err(|_| stopped())?;
+        answered.await.map_err(|_| stopped())?
+    }
+
+    async fn alone(&self, write: Arc<Write>, lane: Lane) -> Result<()> {
+        let turn = Arc::clone(&self.bulk).lock_owned().await;
+        let replica = Arc::clone(&self.replica);
+        on_own_thread(async move {
+            let _turn = turn;
+            let committed = replica.unless_down(commit(&replica, lane, &[&write])).await?;
+            drop(write);
+            show(&replica, committed).await
+        })
+        .await
+    }
+}
+
+async fn commit_groups(replica: Arc<Replica>, mut queue: mpsc::Receiver<Waiting>) {
+    while let Some(first) = queue.recv().await {
+        let mut total = rows(&first.write);
+        let mut group = vec![first];
+        while total < GROUP_ROWS
+            && let Ok(next) = queue.try_recv()
+        {
+            total += rows(&next.write);
+            group.push(next);
+        }
+        let together = commit_small(&replica, &group).await;
+        // One write may be the cause, and it must not fail the others.
+        let singly =
+            group.len() > 1 && matches!(together, Err(Error::Contended | Error::Internal(_)));
+        for waiting in group {
+            let outcome = if singly {
+                commit_small(&replica, std::slice::from_ref(&waiting)).await
+            } else {
+                together.clone()
+            };
+            waiting.answer.send(outcome).ok();
+        }
+    }
+}
+
+async fn commit_small(replica: &Arc<Replica>, group: &[Waiting]) -> Result<()> {
+    let writes: Vec<&Write> = group.iter().map(|waiting| &*waiting.write).collect();
+    let committed =
+        timeout(SMALL_WRITE_TIMEOUT, replica.unless_down(commit(replica, Lane::Small, &writes)));
+    show(replica, committed.await??).await
+}
+
+async fn commit(
+    replica: &Arc<Replica>,
+    lane: Lane,
+    writes: &[&Write],
+) -> Result<Option<(Position, Change)>> {
+    let writing = replica.store.begin_writing(lane).await?;
+    if writing.position != replica.position() {
+        replica.catch_up().await?;
+    }
+    let live = replica.view().shared_live();
+    writing.carry_out(writes, live).await
+}
+
+async fn show(replica: &Arc<Replica>, committed: Option<(Position, Change)>) -> Result<()> {
+    match committed {
+        Some((position, change)) => replica.absorb(position, change).await,
+        None => Ok(()),
+    }
+}
+
+fn rows(write: &Write) -> usize {
+    write.batch().map_or(1, |batch| batch.rows.count())
+}

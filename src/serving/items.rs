@@ -1,0 +1,95 @@
+//! What is known of one item, and of the catalogue.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{View, best};
+use crate::estimator::{Data, Item, Person, User};
+
+#[derive(Serialize, ToSchema)]
+#[schema(examples(json!({"model": 5, "items": [{"item": "i7", "score": 0.31}]})))]
+pub struct SimilarItems<'a> {
+    /// Null before the first fit.
+    model: Option<i64>,
+    items: Vec<SimilarItem<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct SimilarItem<'a> {
+    item: &'a str,
+    score: f32,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(examples(json!({"model": 5, "users": [{"user": "u1", "probability": 0.97}]})))]
+pub struct Audience<'a> {
+    /// Null before the first fit.
+    model: Option<i64>,
+    users: Vec<AudienceMember<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct AudienceMember<'a> {
+    user: &'a str,
+    probability: f32,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(examples(json!({"items": [{"item": "i7", "preferences": [0.2, 0.9]}]})))]
+pub struct PreferenceMap<'a> {
+    items: Vec<ItemPreferences<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ItemPreferences<'a> {
+    item: &'a str,
+    /// How likely each cluster is to like the item.
+    preferences: Vec<f32>,
+}
+
+impl View {
+    pub fn similar(&self, item: &str, limit: usize) -> SimilarItems<'_> {
+        let offered = |other| self.live.catalogue.offers(other, None);
+        let similar = self.model.similar(self.live(), self.item(item), limit, offered);
+        let items = similar.iter().filter_map(|other| {
+            Some(SimilarItem { item: self.live.item_name(other.item)?, score: other.score })
+        });
+        SimilarItems { model: self.model_id, items: items.collect() }
+    }
+
+    pub fn audience(&self, item: &str, limit: usize) -> Audience<'_> {
+        let (live, item) = (self.live(), self.item(item));
+        let author = live.catalogue.author(item);
+        let users = (0..live.users() as u32).into_par_iter().map(User).filter(|&user| {
+            live.user_name(user).is_some() && Some(user) != author && !live.ratings.has(user, item)
+        });
+        let chances =
+            users.map(|user| (user, self.model.taste(live, Person::User(user)).probability(item)));
+        let users = best(chances.collect(), limit).into_iter().filter_map(|(user, probability)| {
+            Some(AudienceMember { user: live.user_name(user)?, probability })
+        });
+        Audience { model: self.model_id, users: users.collect() }
+    }
+
+    /// The clusters' preferences for the most rated items.
+    pub fn preference_map(&self, limit: usize) -> PreferenceMap<'_> {
+        let items = (0..self.live.items() as u32)
+            .map(Item)
+            .filter(|&item| self.live.item_name(item).is_some());
+        let counts = items.map(|item| (item, self.model.tally(item)));
+        let counts = counts.map(|(item, tally)| (item, (tally.likes + tally.dislikes) as f32));
+        let clusters = 0..self.model.summary().cluster_sizes.len();
+        let items = best(counts.filter(|&(_, count)| count > 0.0).collect(), limit)
+            .into_iter()
+            .filter_map(|(item, _)| {
+                let preferences =
+                    clusters.clone().map(|cluster| self.model.preference(cluster, item));
+                Some(ItemPreferences {
+                    item: self.live.item_name(item)?,
+                    preferences: preferences.collect(),
+                })
+            });
+        PreferenceMap { items: items.collect() }
+    }
+}

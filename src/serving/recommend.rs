@@ -1,0 +1,240 @@
+//! A person's list of items.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::cursor::{Cursor, MAX_SHOWN};
+use super::{View, best};
+use crate::estimator::{Basis, Data, Item, Opinion, Person, Ranking, Rating, Taste, User};
+use crate::ingest::Id;
+use crate::live::Live;
+
+/// A tag of no more items than this is cheaper to score whole than to look for in the ranking.
+const RARE_TAG: usize = 2_000;
+/// Bounds on a list that takes microseconds.
+const QUICK_LIMIT: usize = 50;
+const QUICK_SKIPPED: usize = 2_000;
+
+pub enum Viewer {
+    User(Id),
+    /// Somebody who is not stored.
+    Visitor {
+        ratings: Vec<(Id, Opinion)>,
+        friends: Vec<Id>,
+    },
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    /// What the user is likeliest to pick and like.
+    #[default]
+    Score,
+    /// What the user is likeliest to like, if they meet it.
+    Probability,
+}
+
+pub struct ListOptions {
+    pub limit: usize,
+    pub cursor: Cursor,
+    pub tags: Vec<String>,
+    pub exclude: Vec<Id>,
+    pub candidates: Option<Vec<Id>>,
+    pub min_probability: Option<f32>,
+    pub order: Order,
+    pub explain: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(examples(json!({
+    "user": "u1", "model": 5, "basis": "friends", "next": "hW0sbQEH",
+    "items": [{"item": "i7", "probability": 0.91, "score": 4.2}]
+})))]
+pub struct Recommendations<'a> {
+    /// Null for a visitor.
+    user: Option<&'a str>,
+    /// Null before the first fit.
+    model: Option<i64>,
+    basis: Basis,
+    items: Vec<Recommendation<'a>>,
+    /// The `cursor` of the next page, or null on the last.
+    next: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Recommendation<'a> {
+    item: &'a str,
+    /// That the user likes the item, if they meet it.
+    probability: f32,
+    /// Ranks the items of one list. It has no unit.
+    score: f32,
+    /// With `explain=true`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    reasons: Option<Reasons<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Reasons<'a> {
+    /// The user's own likes that did most for the item's score, strongest first.
+    because_you_liked: Vec<&'a str>,
+    /// How many of the user's friends like the item.
+    friends_liked: u32,
+    /// How likely the user's cluster is to like it. Null where the model does not know the item.
+    cluster_probability: Option<f32>,
+}
+
+impl View {
+    /// Whether the list's cost is sure not to grow with the catalogue.
+    pub fn is_quick(&self, viewer: &Viewer, options: &ListOptions) -> bool {
+        let rated = match viewer {
+            Viewer::User(name) => {
+                self.live.user(&name.0).map_or(0, |user| self.live.ratings(user).len())
+            }
+            Viewer::Visitor { ratings, friends } => ratings.len() + friends.len(),
+        };
+        options.limit <= QUICK_LIMIT
+            && rated + options.exclude.len() + options.cursor.count() <= QUICK_SKIPPED
+            && options.tags.is_empty()
+            && options.candidates.as_ref().is_none_or(|items| items.len() <= QUICK_LIMIT)
+            && !options.needs_probabilities()
+    }
+
+    pub fn recommend<'a>(
+        &'a self,
+        viewer: &'a Viewer,
+        options: &ListOptions,
+    ) -> Recommendations<'a> {
+        let rows;
+        let (name, person) = match viewer {
+            Viewer::User(name) => (Some(name.0.as_str()), self.person(&name.0)),
+            Viewer::Visitor { ratings, friends } => {
+                rows = self.visitor_rows(ratings, friends);
+                (None, Person::Visitor { ratings: &rows.0, friends: &rows.1 })
+            }
+        };
+        let taste = self.model.taste(self.live(), person);
+        let ranking = taste.ranking(self.rising.items());
+
+        let room = MAX_SHOWN - options.cursor.count();
+        let limit = options.limit.min(room);
+        // One more than is shown tells whether there is another page.
+        let mut items = self.choose(person, &taste, &ranking, options, limit + 1);
+        let more = items.len() > limit && limit < room;
+        items.truncate(limit);
+
+        let describe = |&item: &Item| {
+            Some(Recommendation {
+                item: self.live.item_name(item)?,
+                probability: taste.probability(item),
+                score: ranking.score(item),
+                reasons: options.explain.then(|| self.reasons(&taste, item)),
+            })
+        };
+        Recommendations {
+            user: name,
+            model: self.model_id,
+            basis: taste.basis(),
+            items: items.iter().filter_map(describe).collect(),
+            next: more.then(|| options.cursor.and(items.iter().map(|item| item.0))),
+        }
+    }
+
+    fn choose(
+        &self,
+        person: Person,
+        taste: &Taste<Live>,
+        ranking: &Ranking<Live>,
+        options: &ListOptions,
+        limit: usize,
+    ) -> Vec<Item> {
+        let catalogue = &self.live.catalogue;
+        let (user, ratings) = match person {
+            Person::User(user) => (Some(user), self.live.ratings(user)),
+            Person::Visitor { ratings, .. } => (None, ratings),
+        };
+        let excluded = self.known_items(&options.exclude);
+        let has_tag = |item, tag: &String| catalogue.tags(item).iter().any(|own| **own == **tag);
+        let offered = |item: Item| {
+            catalogue.offers(item, user)
+                && options.tags.iter().all(|tag| has_tag(item, tag))
+                && !options.cursor.holds(item.0)
+                && excluded.binary_search(&item).is_err()
+        };
+
+        let pool = self.pool(options);
+        let all = (pool.is_none() && options.needs_probabilities()).then(|| taste.probabilities());
+        let probability = |item: Item| {
+            all.as_ref().map_or_else(|| taste.probability(item), |all| all[item.index()])
+        };
+        let allowed = |item| {
+            offered(item) && options.min_probability.is_none_or(|least| probability(item) >= least)
+        };
+        if pool.is_none() && options.order == Order::Score {
+            return ranking.top(limit, allowed).iter().map(|scored| scored.item).collect();
+        }
+
+        let pool = pool.unwrap_or_else(|| (0..self.live.items() as u32).map(Item).collect());
+        let unrated =
+            |item: Item| ratings.binary_search_by_key(&item, |rating| rating.item()).is_err();
+        let valued =
+            pool.into_iter().filter(|&item| allowed(item) && unrated(item)).map(
+                |item| match options.order {
+                    Order::Score => (item, ranking.score(item)),
+                    Order::Probability => (item, probability(item)),
+                },
+            );
+        best(valued.collect(), limit).into_iter().map(|(item, _)| item).collect()
+    }
+
+    /// The few items that alone can qualify, where there are few.
+    fn pool(&self, options: &ListOptions) -> Option<Vec<Item>> {
+        if let Some(candidates) = &options.candidates {
+            return Some(self.known_items(candidates));
+        }
+        let rarest = options
+            .tags
+            .iter()
+            .map(|tag| self.live.catalogue.tagged(tag))
+            .min_by_key(|items| items.len())?;
+        (rarest.len() <= RARE_TAG).then(|| rarest.iter().copied().collect())
+    }
+
+    fn known_items(&self, names: &[Id]) -> Vec<Item> {
+        sorted_set(names.iter().filter_map(|name| self.live.item(&name.0)))
+    }
+
+    fn visitor_rows(&self, ratings: &[(Id, Opinion)], friends: &[Id]) -> (Vec<Rating>, Vec<User>) {
+        let rating =
+            |(item, opinion): &(Id, Opinion)| Some(Rating::new(self.live.item(&item.0)?, *opinion));
+        // Reversed, so that the later rating of an item is the one that stays.
+        let mut ratings: Vec<Rating> = ratings.iter().rev().filter_map(rating).collect();
+        ratings.sort_by_key(|rating| rating.item());
+        ratings.dedup_by_key(|rating| rating.item());
+        (ratings, sorted_set(friends.iter().filter_map(|friend| self.live.user(&friend.0))))
+    }
+
+    fn reasons(&self, taste: &Taste<Live>, item: Item) -> Reasons<'_> {
+        let reasons = taste.explain(item);
+        let likes =
+            reasons.because_you_liked.iter().filter_map(|&liked| self.live.item_name(liked));
+        Reasons {
+            because_you_liked: likes.collect(),
+            friends_liked: reasons.friends_liked,
+            cluster_probability: reasons.cluster_probability,
+        }
+    }
+}
+
+impl ListOptions {
+    fn needs_probabilities(&self) -> bool {
+        self.order == Order::Probability || self.min_probability.is_some()
+    }
+}
+
+fn sorted_set<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {
+    let mut values: Vec<T> = values.collect();
+    values.sort_unstable();
+    values.dedup();
+    values
+}

@@ -1,0 +1,58 @@
+//! What can go wrong between Kith and Postgres.
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// Postgres is down, full, read-only or too slow. It is worth trying again.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(String),
+    /// Another transaction holds a row that this one needs.
+    #[error("a row is locked by another write")]
+    Contended,
+    #[error("{0}")]
+    Internal(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls};
+        // Only the message: the detail of a Postgres error can quote users' ids.
+        let Database(cause) = &error else {
+            return match error {
+                Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => {
+                    Self::Unavailable(error.to_string())
+                }
+                _ => Self::Internal(error.to_string()),
+            };
+        };
+        // Codes are from the PostgreSQL manual's appendix "Error Codes".
+        let code = cause.code().unwrap_or_default();
+        match (&*code, code.get(..2)) {
+            ("55P03" | "40P01", _) => Self::Contended,
+            // Connection, transaction state, login, missing database, resources, operator, system.
+            (_, Some("08" | "25" | "28" | "3D" | "53" | "55" | "57" | "58")) => {
+                Self::Unavailable(cause.message().into())
+            }
+            _ => Self::Internal(format!("{} (SQLSTATE {code})", cause.message())),
+        }
+    }
+}
+
+impl From<postcard::Error> for Error {
+    fn from(error: postcard::Error) -> Self {
+        Self::Internal(format!("an entry of the log is unreadable: {error}"))
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+impl From<tokio::time::error::Elapsed> for Error {
+    fn from(_: tokio::time::error::Elapsed) -> Self {
+        Self::Unavailable("it did not answer in time".into())
+    }
+}

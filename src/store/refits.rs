@@ -1,0 +1,220 @@
+//! The queue of refits, which all replicas share.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+use sqlx::{FromRow, Row};
+use utoipa::ToSchema;
+
+use super::transaction::BEGIN_WRITE;
+use super::{Lock, ModelId, Result, Store, Transaction, models};
+use crate::estimator::{Method, Start, Summary};
+
+pub type RefitId = i64;
+
+pub const MAX_QUEUED_REFITS: i64 = 100;
+const KEPT_REFITS: i64 = 200;
+/// A fit that takes its process down, as by running out of memory, must not do so for ever.
+const MAX_ATTEMPTS: i32 = 3;
+
+/// How to fit. Whatever is left out is chosen from the data, or is the method's default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"fresh": true})))]
+pub struct RefitRequest {
+    /// By default, the service's `--method`.
+    pub method: Option<Method>,
+    /// K, the number of clusters of users.
+    #[schema(minimum = 1)]
+    pub clusters: Option<usize>,
+    /// d, the number of preference levels.
+    #[schema(minimum = 1)]
+    pub levels: Option<usize>,
+    /// ℓ_max, the number of rounds of refinement.
+    #[schema(minimum = 1)]
+    pub rounds: Option<usize>,
+    pub start: Option<Start>,
+    pub seed: Option<u64>,
+    /// Do not start from the current model.
+    pub fresh: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+pub enum RefitStatus {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Debug, Serialize, ToSchema, FromRow)]
+#[schema(examples(json!({
+    "id": 7, "status": "succeeded", "stage": null, "seconds": 0.41, "model": 5, "error": null
+})))]
+pub struct Refit {
+    #[schema(value_type = i64)]
+    pub id: RefitId,
+    pub status: RefitStatus,
+    /// What a running refit is doing.
+    pub stage: Option<String>,
+    /// How long it has run.
+    pub seconds: f64,
+    /// The model that it made.
+    #[schema(value_type = Option<i64>)]
+    pub model: Option<ModelId>,
+    pub error: Option<String>,
+}
+
+impl Refit {
+    pub fn queued(id: RefitId) -> Self {
+        Self {
+            id,
+            status: RefitStatus::Queued,
+            stage: None,
+            seconds: 0.0,
+            model: None,
+            error: None,
+        }
+    }
+}
+
+/// What decides whether a fit is due.
+#[derive(FromRow)]
+pub struct Schedule {
+    /// A refit is queued, or marked as running.
+    pub unfinished: bool,
+    pub pinned: bool,
+    pub has_model: bool,
+    /// The last change that a finished refit saw.
+    pub fitted_seq: Option<i64>,
+    idle_seconds: Option<f64>,
+}
+
+impl Schedule {
+    /// Since the last refit finished.
+    pub fn idle(&self) -> Duration {
+        self.idle_seconds.map_or(Duration::MAX, |seconds| Duration::from_secs_f64(seconds.max(0.0)))
+    }
+}
+
+pub struct Job {
+    pub id: RefitId,
+    /// `None` when the timer started it.
+    pub request: Option<RefitRequest>,
+}
+
+impl Store {
+    /// An operator's request also lifts the pin. `None` when the queue is full.
+    pub async fn queue_refit(&self, request: Option<&RefitRequest>) -> Result<Option<RefitId>> {
+        let mut db = self.begin_serving().await?;
+        let query = "insert into refits (request) select $1 \
+                     where (select count(*) from refits where status = 'queued') < $2 returning id";
+        let id = sqlx::query_scalar(query)
+            .bind(request.map(Json))
+            .bind(MAX_QUEUED_REFITS)
+            .fetch_optional(&mut *db)
+            .await?;
+        if request.is_some() && id.is_some() {
+            db.run("update serving set pinned = false").await?;
+        }
+        db.commit().await?;
+        Ok(id)
+    }
+
+    pub async fn refit(&self, id: RefitId) -> Result<Option<Refit>> {
+        let query = "select id, status, stage, model, error, coalesce(extract(epoch from \
+                         coalesce(finished_at, clock_timestamp()) - started_at)::float8, 0) as seconds \
+                     from refits where id = $1";
+        Ok(sqlx::query_as(query).bind(id).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn schedule(&self) -> Result<Schedule> {
+        let query = "select pinned, model is not null as has_model, finished.*, \
+                         exists (select from refits where finished_at is null) as unfinished \
+                     from serving, ( \
+                         select max(seq) as fitted_seq, \
+                             extract(epoch from now() - max(finished_at))::float8 as idle_seconds \
+                         from refits) as finished";
+        Ok(sqlx::query_as(query).fetch_one(&self.pool).await?)
+    }
+
+    /// `None` while another replica is fitting.
+    pub async fn take_turn(&self) -> Result<Option<Turn>> {
+        let begin = format!("{BEGIN_WRITE}; select pg_try_advisory_xact_lock({})", Lock::Fit);
+        let (db, row) = Transaction::begin(self, begin).await?;
+        if row.is_some_and(|row| row.get(0)) {
+            return Ok(Some(Turn { db, store: self.clone() }));
+        }
+        db.commit().await?;
+        Ok(None)
+    }
+}
+
+/// The right to fit. It ends with its transaction, so also when the replica dies, and a model is
+/// stored in that same transaction, so only by the replica that still has the turn.
+pub struct Turn {
+    db: Transaction,
+    store: Store,
+}
+
+impl Turn {
+    /// Starts the oldest unfinished refit. One that is marked as running has lost its replica.
+    pub async fn start_next(&self) -> Result<Option<Job>> {
+        let query = "update refits set status = 'failed', stage = null, finished_at = now(), \
+                         seq = (select max(seq) from changes), \
+                         error = 'the service stopped during each attempt; it may be short of memory' \
+                     where finished_at is null and attempts >= $1";
+        sqlx::query(query).bind(MAX_ATTEMPTS).execute(&self.store.pool).await?;
+        let query = "update refits set status = 'running', stage = 'starting', \
+                         attempts = attempts + 1, started_at = now() \
+                     where id = (select min(id) from refits where finished_at is null) \
+                     returning id, request";
+        let job: Option<(RefitId, Option<Json<RefitRequest>>)> =
+            sqlx::query_as(query).fetch_optional(&self.store.pool).await?;
+        Ok(job.map(|(id, request)| Job { id, request: request.map(|request| request.0) }))
+    }
+
+    /// Shows progress to others, and keeps the turn from timing out.
+    pub async fn report(&mut self, job: &Job, stage: &str) -> Result<()> {
+        self.db.run("select").await?;
+        let query = "update refits set stage = $2 where id = $1 and stage <> $2";
+        sqlx::query(query).bind(job.id).bind(stage).execute(&self.store.pool).await?;
+        Ok(())
+    }
+
+    pub async fn succeed(
+        mut self,
+        job: &Job,
+        seq: i64,
+        (summary, bytes): (&Summary, &[u8]),
+        seconds: f64,
+    ) -> Result<(ModelId, DateTime<Utc>)> {
+        let stored = models::publish(&mut self.db, summary, bytes, seconds).await?;
+        self.finish(job, seq, Ok(stored.0)).await?;
+        Ok(stored)
+    }
+
+    pub async fn fail(self, job: &Job, seq: i64, error: &str) -> Result<()> {
+        self.finish(job, seq, Err(error)).await
+    }
+
+    async fn finish(mut self, job: &Job, seq: i64, outcome: Result<ModelId, &str>) -> Result<()> {
+        let query = "with pruned as (delete from refits where id <= $1 - $6) \
+                     update refits set status = $2, seq = $3, model = $4, error = $5, \
+                         stage = null, finished_at = clock_timestamp() where id = $1";
+        sqlx::query(query)
+            .bind(job.id)
+            .bind(if outcome.is_ok() { RefitStatus::Succeeded } else { RefitStatus::Failed })
+            .bind(seq)
+            .bind(outcome.ok())
+            .bind(outcome.err())
+            .bind(KEPT_REFITS)
+            .execute(&mut *self.db)
+            .await?;
+        self.db.commit().await
+    }
+}

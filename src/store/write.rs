@@ -1,0 +1,114 @@
+//! One transaction that carries out some writes and logs their effects.
+
+use std::sync::Arc;
+
+use sqlx::Row;
+
+use super::log::LAST_ENTRY;
+use super::transaction::BEGIN_WRITE;
+use super::{Error, Lock, Position, Result, Store, Transaction, erase, items, links, names};
+use crate::ingest::{Batch, Micros};
+use crate::live::{Change, Live};
+
+/// Far below Postgres's `deadlock_timeout`, so that a small write always gives way to a bulk one.
+const ROW_PATIENCE: &str = "100ms";
+
+pub enum Write {
+    Rows(Batch),
+    Unrate { user: String, item: String },
+    Unfriend { user: String, friend: String },
+    EraseUser(String),
+    EraseItem(String),
+}
+
+impl Write {
+    pub fn batch(&self) -> Option<&Batch> {
+        if let Self::Rows(batch) = self { Some(batch) } else { None }
+    }
+}
+
+/// How a transaction keeps out of the others' way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    /// Holds the log throughout, and fails as [`Error::Contended`] if a bulk write has its rows.
+    Small,
+    /// Runs beside small writes, and takes the log only to commit.
+    Bulk,
+    /// Runs alone, as an erasure must.
+    Exclusive,
+}
+
+pub struct Writing {
+    transaction: Transaction,
+    lane: Lane,
+    /// Memory must have reached this before [`Writing::carry_out`].
+    pub position: Position,
+    /// Postgres's clock, which all replicas share.
+    now: Micros,
+}
+
+impl Store {
+    pub async fn begin_writing(&self, lane: Lane) -> Result<Writing> {
+        let [log, bulk] =
+            [Lock::Log, Lock::Bulk].map(|lock| format!("select pg_advisory_xact_lock({lock})"));
+        let locks = match lane {
+            Lane::Small => format!("{log}; set local lock_timeout = '{ROW_PATIENCE}'"),
+            Lane::Bulk => bulk,
+            Lane::Exclusive => format!("{bulk}; {log}"),
+        };
+        // A plan that was made while a table was small must not scan it once it is large.
+        let begin = format!("{BEGIN_WRITE}; set local enable_seqscan = off; {locks}; {LAST_ENTRY}");
+        let (transaction, last) = Transaction::begin(self, begin).await?;
+        let (position, now) = last_entry(last)?;
+        Ok(Writing { transaction, lane, position, now })
+    }
+}
+
+impl Writing {
+    /// Commits `writes` as if in the order given, removals first. `live` stands in for look-ups
+    /// in the tables: nothing can have been erased since `self.position`, given the locks.
+    /// Returns the logged change, unless nothing changed.
+    pub async fn carry_out(
+        mut self,
+        writes: &[&Write],
+        live: Arc<Live>,
+    ) -> Result<Option<(Position, Change)>> {
+        let transaction = &mut self.transaction;
+        let mut change = Change::default();
+        erase::remove(transaction, writes, &live, &mut change).await?;
+
+        let batches: Vec<_> = writes.iter().filter_map(|write| write.batch()).collect();
+        let batches = names::number(transaction, &batches, &live, &mut change).await?;
+        items::edit(transaction, &batches, &mut change).await?;
+        change.rated = links::rate(transaction, &batches, self.now, &live).await?;
+        change.befriended = links::befriend(transaction, &batches, &live).await?;
+        drop(live);
+
+        let position = if change.rows() > 0 { Some(self.log(&change).await?) } else { None };
+        self.transaction.commit().await?;
+        Ok(position.map(|position| (position, change)))
+    }
+
+    async fn log(&mut self, change: &Change) -> Result<Position> {
+        let packed = postcard::to_stdvec(change)?;
+        let new_users: Vec<i32> = change.new_users.iter().map(|(user, _)| user.0 as i32).collect();
+        if self.lane == Lane::Bulk {
+            let lock = format!("select pg_advisory_xact_lock({}); {LAST_ENTRY}", Lock::Log);
+            (self.position, self.now) = last_entry(self.transaction.run(lock).await?)?;
+        }
+        let position = Position { seq: self.position.seq + 1, at: self.now };
+        sqlx::query("insert into changes values ($1, $2, $3, $4)")
+            .bind(position.seq)
+            .bind(position.at)
+            .bind(new_users)
+            .bind(packed)
+            .execute(&mut *self.transaction)
+            .await?;
+        Ok(position)
+    }
+}
+
+pub(super) fn last_entry(row: Option<sqlx::postgres::PgRow>) -> Result<(Position, Micros)> {
+    let row = row.ok_or_else(|| Error::Internal("the table of changes is empty".into()))?;
+    Ok((Position::from_row(&row)?, row.try_get(2)?))
+}

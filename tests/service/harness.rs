@@ -1,0 +1,395 @@
+//! Starts `kith serve`, and talks to it.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use kith::store::embedded::Embedded;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rand::{RngExt, SeedableRng};
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::HeaderMap;
+use reqwest::{Method, StatusCode};
+use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
+use tempfile::TempDir;
+
+pub const KITH: &str = env!("CARGO_BIN_EXE_kith");
+
+/// The program, with none of the caller's own settings.
+pub fn kith() -> Command {
+    let mut command = Command::new(KITH);
+    for (name, _) in std::env::vars() {
+        if name.starts_with("KITH_") || name == "DATABASE_URL" || name == "RUST_LOG" {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// Waits for something that is bound to happen. The deadline only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        if let Some(value) = check() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "never happened: {what}");
+        sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn encoded(id: &str) -> String {
+    utf8_percent_encode(id, NON_ALPHANUMERIC).to_string()
+}
+
+/// A Postgres that outlives the services that use it.
+pub struct Database {
+    postgres: Embedded,
+    runtime: tokio::runtime::Runtime,
+    _folder: TempDir,
+}
+
+impl Database {
+    pub fn start() -> Arc<Self> {
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let postgres = runtime.block_on(Embedded::start(folder.path())).unwrap();
+        Arc::new(Self { postgres, runtime, _folder: folder })
+    }
+
+    pub fn url(&self) -> String {
+        self.postgres.url()
+    }
+
+    pub fn session(&self) -> Session<'_> {
+        let connection = self.runtime.block_on(PgConnection::connect(&self.url())).unwrap();
+        Session { database: self, connection }
+    }
+
+    pub fn sql(&self, statements: &str) -> Vec<String> {
+        self.session().sql(statements)
+    }
+}
+
+pub struct Session<'a> {
+    database: &'a Database,
+    connection: PgConnection,
+}
+
+impl Session<'_> {
+    /// The first column of each row, as text.
+    pub fn sql(&mut self, statements: &str) -> Vec<String> {
+        let rows = sqlx::raw_sql(AssertSqlSafe(statements)).fetch_all(&mut self.connection);
+        let rows = self.database.runtime.block_on(rows).unwrap();
+        rows.iter().map(|row| row.try_get_unchecked(0).unwrap_or_default()).collect()
+    }
+}
+
+pub struct Reply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub text: String,
+}
+
+impl Reply {
+    pub fn of(request: RequestBuilder) -> reqwest::Result<Self> {
+        let response = request.send()?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        Ok(Self { status, headers, text: response.text()? })
+    }
+
+    #[track_caller]
+    pub fn ok(&self) -> Value {
+        assert!(self.status.is_success(), "{}: {}", self.status, self.text);
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
+
+    /// Checks that this is the given problem, and returns it.
+    #[track_caller]
+    pub fn problem(&self, status: u16, code: &str) -> Value {
+        assert_eq!(self.status, status, "{}", self.text);
+        assert_eq!(self.headers["content-type"], "application/problem+json");
+        let problem: Value = serde_json::from_str(&self.text).unwrap();
+        assert_eq!(
+            (&problem["code"], &problem["status"]),
+            (&json!(code), &json!(status)),
+            "{problem}"
+        );
+        assert_ne!(problem["detail"].as_str().unwrap(), "");
+        problem
+    }
+}
+
+/// One `kith serve` process. It refits only on request, unless its flags say otherwise.
+pub struct TestApp {
+    pub url: String,
+    process: Child,
+    command: Command,
+    client: Client,
+    database: Option<Arc<Database>>,
+    pub folder: TempDir,
+}
+
+impl TestApp {
+    /// On a database of its own.
+    pub fn start() -> Self {
+        Self::on(&Database::start(), &[])
+    }
+
+    pub fn on(database: &Arc<Database>, flags: &[&str]) -> Self {
+        let mut app = Self::with(|command| command.env("DATABASE_URL", database.url()).args(flags));
+        app.database = Some(Arc::clone(database));
+        app
+    }
+
+    /// On its embedded Postgres, unless `configure` gives it another.
+    pub fn with(configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        let mut app = Self::spawn(configure);
+        app.wait_until_ready();
+        app
+    }
+
+    /// As [`TestApp::with`], without waiting.
+    pub fn spawn(configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        #[allow(deprecated, reason = "the other provider needs a large C build")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = kith();
+        command.arg("serve").env("KITH_DATA_DIR", folder.path().join("data"));
+        command.envs([
+            ("KITH_LISTEN", "127.0.0.1:0"),
+            ("KITH_REFIT_EVERY", "off"),
+            ("KITH_LOG_FORMAT", "json"),
+        ]);
+        configure(&mut command);
+        let process = launch(&mut command, folder.path().join("log"));
+        let client =
+            Client::builder().no_proxy().timeout(Duration::from_secs(120)).build().unwrap();
+        Self { url: String::new(), process, command, client, database: None, folder }
+    }
+
+    pub fn wait_until_ready(&mut self) {
+        self.url = eventually("the service gets ready", || {
+            let log = self.log();
+            assert!(self.process.try_wait().unwrap().is_none(), "the service exited: {log}");
+            let mut events =
+                log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            Some(events.find(|event| event["message"] == "ready")?["url"].as_str()?.to_owned())
+        });
+    }
+
+    pub fn database(&self) -> &Arc<Database> {
+        self.database.as_ref().expect("started on a database of the test's")
+    }
+
+    /// Standard output and error, since the last start.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.process.id() as i32), signal).unwrap();
+    }
+
+    pub fn exit_status(&mut self) -> ExitStatus {
+        eventually("the service exits", || self.process.try_wait().unwrap())
+    }
+
+    /// After it has exited. The address changes.
+    pub fn start_again(&mut self) {
+        self.exit_status();
+        self.process = launch(&mut self.command, self.folder.path().join("log"));
+        self.wait_until_ready();
+    }
+
+    pub fn restart(&mut self) {
+        self.signal(Signal::SIGTERM);
+        assert!(self.exit_status().success(), "{}", self.log());
+        self.start_again();
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.client.request(method, format!("{}{path}", self.url))
+    }
+
+    pub fn try_get(&self, path: &str) -> Reply {
+        Reply::of(self.request(Method::GET, path)).unwrap()
+    }
+
+    pub fn try_post(&self, path: &str, body: Value) -> Reply {
+        Reply::of(self.request(Method::POST, path).json(&body)).unwrap()
+    }
+
+    pub fn upload(&self, path: &str, content_type: &str, body: impl Into<Vec<u8>>) -> Reply {
+        Reply::of(
+            self.request(Method::POST, path).header("content-type", content_type).body(body.into()),
+        )
+        .unwrap()
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.try_get(path).ok()
+    }
+
+    #[track_caller]
+    pub fn post(&self, path: &str, body: Value) -> Value {
+        self.try_post(path, body).ok()
+    }
+
+    #[track_caller]
+    pub fn csv(&self, kind: &str, body: &str) -> Value {
+        self.upload(&format!("/v1/{kind}"), "text/csv", body).ok()
+    }
+
+    #[track_caller]
+    pub fn delete(&self, path: &str) {
+        let reply = Reply::of(self.request(Method::DELETE, path)).unwrap();
+        assert_eq!(reply.status, 204, "{}", reply.text);
+    }
+
+    #[track_caller]
+    pub fn rate(&self, user: &str, item: &str, liked: bool) {
+        self.post("/v1/ratings", json!({"user": user, "item": item, "liked": liked}));
+    }
+
+    /// Returns the new model's id.
+    #[track_caller]
+    pub fn refit(&self, request: Value) -> Value {
+        let refit = self.post("/v1/admin/refits?wait=true", request);
+        assert_eq!(refit["status"], "succeeded", "{refit}");
+        refit["model"].clone()
+    }
+
+    /// The items of a user's recommendations.
+    #[track_caller]
+    pub fn list(&self, user: &str, query: &str) -> Vec<String> {
+        items(&self.get(&format!("/v1/users/{}/recommendations?{query}", encoded(user))))
+    }
+
+    #[track_caller]
+    pub fn probability(&self, user: &str, item: &str) -> f64 {
+        self.get(&format!("/v1/users/{user}/predictions/{item}"))["probability"].as_f64().unwrap()
+    }
+
+    /// What Postgres holds, as lines of JSON.
+    #[track_caller]
+    pub fn export(&self, kind: &str) -> BTreeSet<String> {
+        let reply = self.try_get(&format!("/v1/admin/export/{kind}"));
+        assert_eq!(reply.status, 200, "{}", reply.text);
+        reply.text.lines().map(str::to_owned).collect()
+    }
+
+    /// Checks every rating and friendship in memory against those in Postgres.
+    #[track_caller]
+    pub fn assert_agrees_with_database(&self) {
+        let parse = |line: &String| serde_json::from_str::<Value>(line).unwrap();
+        let rating = |user: &Value, row: &Value| {
+            json!([user, row["item"], row["liked"], row["at"]]).to_string()
+        };
+        let (mut users, mut stored) = (BTreeSet::new(), BTreeSet::new());
+        let (ratings, friendships) = (self.export("ratings"), self.export("friendships"));
+        for row in ratings.iter().map(parse) {
+            users.insert(row["user"].as_str().unwrap().to_owned());
+            stored.insert(rating(&row["user"], &row));
+        }
+        for row in friendships.iter().map(parse) {
+            for [user, friend] in [[&row["user"], &row["friend"]], [&row["friend"], &row["user"]]] {
+                users.insert(user.as_str().unwrap().to_owned());
+                stored.insert(json!([user, friend]).to_string());
+            }
+        }
+        let mut served = BTreeSet::new();
+        for user in &users {
+            let all =
+                |what| self.pages(&format!("/v1/users/{}/{what}?limit=1000", encoded(user)), what);
+            served.extend(all("ratings").iter().map(|row| rating(&json!(user), row)));
+            served.extend(all("friends").iter().map(|friend| json!([user, friend]).to_string()));
+        }
+        assert_eq!(Vec::from_iter(served.symmetric_difference(&stored)), Vec::<&String>::new());
+        let stats = self.get("/v1/stats");
+        let counts = json!([ratings.len(), friendships.len(), self.export("items").len()]);
+        assert_eq!(json!([stats["ratings"], stats["friendships"], stats["items"]]), counts);
+    }
+
+    /// The entries of `field` on every page of `path`, which has a query already.
+    #[track_caller]
+    pub fn pages(&self, path: &str, field: &str) -> Vec<Value> {
+        let (mut entries, mut page) = (Vec::new(), self.get(path));
+        loop {
+            entries.append(page[field].as_array_mut().unwrap());
+            let Some(cursor) = page["next"].as_str() else { return entries };
+            page = self.get(&format!("{path}&cursor={cursor}"));
+        }
+    }
+
+    /// Loads [`two_camps`].
+    pub fn with_two_camps(self) -> Self {
+        let (ratings, friendships) = two_camps();
+        self.csv("ratings", &ratings);
+        self.csv("friendships", &friendships);
+        self
+    }
+}
+
+impl Drop for TestApp {
+    fn drop(&mut self) {
+        if self.process.try_wait().unwrap().is_none() {
+            // A service with its own Postgres must stop it before the folder can go.
+            self.signal(if self.database.is_some() { Signal::SIGKILL } else { Signal::SIGTERM });
+            self.process.wait().ok();
+        }
+        if std::thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+    }
+}
+
+fn launch(command: &mut Command, log: PathBuf) -> Child {
+    let log = File::create(log).unwrap();
+    command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
+}
+
+pub fn items(page: &Value) -> Vec<String> {
+    let items = page["items"].as_array().unwrap().iter();
+    items.map(|entry| entry["item"].as_str().unwrap().to_owned()).collect()
+}
+
+/// Ratings and friendships as CSV. Users `a0` to `a59` mostly like items `x0` to `x39` and dislike
+/// `y0` to `y39`; users `b0` to `b59` the reverse. Friends are mostly of one camp.
+pub fn two_camps() -> (String, String) {
+    let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+    let (mut ratings, mut friendships) =
+        ("user,item,liked\n".to_owned(), "user,friend\n".to_owned());
+    let users: Vec<_> =
+        ['a', 'b'].into_iter().flat_map(|camp| (0..60).map(move |n| (camp, n))).collect();
+    for (position, &(camp, user)) in users.iter().enumerate() {
+        for (kind, item) in ['x', 'y'].into_iter().flat_map(|kind| (0..40).map(move |n| (kind, n)))
+        {
+            if rng.random_bool(0.4) {
+                let liked = rng.random_bool(if (camp == 'a') == (kind == 'x') { 0.9 } else { 0.1 });
+                writeln!(ratings, "{camp}{user},{kind}{item},{liked}").unwrap();
+            }
+        }
+        for &(other_camp, friend) in &users[..position] {
+            if rng.random_bool(if camp == other_camp { 0.2 } else { 0.01 }) {
+                writeln!(friendships, "{camp}{user},{other_camp}{friend}").unwrap();
+            }
+        }
+    }
+    (ratings, friendships)
+}
+
+/// A CSV table with a row for each number below `rows`.
+pub fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |table, number| table + &row(number) + "\n")
+}

@@ -1,0 +1,164 @@
+use std::thread::sleep;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Database, TestApp, eventually, two_camps};
+
+fn serving(app: &TestApp) -> Value {
+    app.get("/v1/users/a0/recommendations")["model"].take()
+}
+
+/// Long enough for a timer of one second to fire, were it going to.
+fn let_the_timer_pass() {
+    sleep(Duration::from_millis(2_500));
+}
+
+#[test]
+fn a_refit_is_polled_until_its_model_answers() {
+    let app = TestApp::start().with_two_camps();
+    let reply =
+        app.try_post("/v1/admin/refits", json!({"method": "paper", "clusters": 2, "levels": 2}));
+    assert_eq!((reply.status.as_u16(), &reply.ok()["status"]), (202, &json!("queued")));
+    let location = reply.headers["location"].to_str().unwrap();
+    let refit = eventually("it ends", || {
+        Some(app.get(location)).filter(|refit| refit["status"] == "succeeded")
+    });
+    let model = app.get("/v1/admin/models/current");
+    assert_eq!([&serving(&app), &model["id"]], [&refit["model"]; 2]);
+    assert_eq!(
+        (&model["method"], &model["clusters"]),
+        (&json!("paper"), &json!([{"size": 60}, {"size": 60}]))
+    );
+    assert!(model["alpha"].as_f64().unwrap() > 10.0 * model["beta"].as_f64().unwrap());
+    assert!(app.probability("a0", "x0") > 0.8 && app.probability("b0", "x0") < 0.2);
+    app.try_get("/v1/admin/refits/99").problem(404, "not_found");
+}
+
+#[test]
+fn impossible_parameters_are_refused_before_they_are_queued() {
+    let app = TestApp::start();
+    for request in [
+        json!({"clusters": 0}),
+        json!({"clusters": 100_000}),
+        json!({"levels": 0}),
+        json!({"rounds": 100_000}),
+    ] {
+        app.try_post("/v1/admin/refits", request).problem(400, "invalid_parameter");
+    }
+    for request in [json!({"method": "best"}), json!({"cluster": 3}), json!({"seed": -1})] {
+        app.try_post("/v1/admin/refits", request).problem(400, "invalid_body");
+    }
+    app.try_get("/v1/admin/refits/1").problem(404, "not_found");
+}
+
+#[test]
+fn a_refit_without_ratings_says_so_and_the_last_good_model_stays() {
+    let app = TestApp::start();
+    let fails = || {
+        let refit = app.upload("/v1/admin/refits?wait=true", "", "").ok();
+        assert_eq!((&refit["status"], &refit["model"]), (&json!("failed"), &Value::Null));
+        assert!(refit["error"].as_str().unwrap().contains("no "), "{refit}");
+    };
+    fails();
+    app.rate("a0", "i", true);
+    let model = app.refit(json!({"seed": u64::MAX}));
+    app.delete("/v1/users/a0/ratings/i");
+    fails();
+    assert_eq!(
+        [serving(&app), app.get("/v1/admin/models/current")["id"].take()],
+        [model.clone(), model]
+    );
+    assert!(app.try_get("/metrics").text.contains("kith_refits_total{outcome=\"failed\"} 2"));
+}
+
+#[test]
+fn the_same_data_gives_the_same_fresh_model_however_it_arrived() {
+    let (first, second) = (TestApp::start().with_two_camps(), TestApp::start());
+    let (ratings, friendships) = two_camps();
+    second.csv("ratings", "user,item,liked\nb7,y3,seen\ngone,lost,1\n");
+    second.csv("friendships", &friendships);
+    for path in ["/v1/users/gone", "/v1/items/lost", "/v1/users/b7/ratings/y3"] {
+        second.delete(path);
+    }
+    second.csv("ratings", &ratings);
+    for method in ["paper", "auto"] {
+        let pairs: Value =
+            (0..40).map(|n| json!({"user": format!("b{n}"), "item": format!("x{n}")})).collect();
+        let [one, other] = [&first, &second].map(|app| {
+            app.refit(json!({"method": method, "seed": 3, "fresh": true}));
+            app.post("/v1/predictions", pairs.clone())["predictions"].take()
+        });
+        for (one, other) in one.as_array().unwrap().iter().zip(other.as_array().unwrap()) {
+            // Sums over a row run in the order of its numbers, which differ.
+            assert!(
+                (one["probability"].as_f64().unwrap() - other["probability"].as_f64().unwrap())
+                    .abs()
+                    < 1e-5
+            );
+        }
+    }
+}
+
+#[test]
+fn the_first_fit_does_not_wait_for_the_timer() {
+    let app = TestApp::on(&Database::start(), &["--refit-every", "1h", "--method", "paper"])
+        .with_two_camps();
+    eventually("a model answers", || serving(&app).as_i64());
+    assert_eq!(app.get("/v1/admin/models/current")["method"], "paper");
+}
+
+#[test]
+fn the_timer_refits_only_what_has_changed_and_not_over_an_activated_model() {
+    let app = TestApp::on(&Database::start(), &["--refit-every", "1s"]);
+    let (ratings, _) = two_camps();
+    app.csv("ratings", &ratings);
+    let first = eventually("a model answers", || serving(&app).as_i64());
+    app.delete("/v1/users/nobody");
+    let_the_timer_pass();
+    assert_eq!(serving(&app), first);
+
+    app.rate("a0", "new", true);
+    let second =
+        eventually("the timer refits", || serving(&app).as_i64().filter(|&model| model > first));
+    assert_eq!(app.post(&format!("/v1/admin/models/{first}/activate"), json!({}))["pinned"], true);
+    app.rate("a1", "new", true);
+    let_the_timer_pass();
+    assert_eq!(serving(&app), first);
+
+    app.delete("/v1/admin/models/pin");
+    eventually("the timer resumes", || serving(&app).as_i64().filter(|&model| model > second));
+    app.post(&format!("/v1/admin/models/{first}/activate"), json!({}));
+    assert_eq!(app.refit(json!({})), serving(&app), "asking for a refit lifts the pin");
+}
+
+#[test]
+fn old_models_are_pruned_and_a_kept_one_answers_as_it_did() {
+    let app = TestApp::start().with_two_camps();
+    let answers: Vec<Value> = (1..=8)
+        .map(|clusters| {
+            app.refit(json!({"method": "paper", "clusters": clusters}));
+            app.get("/v1/users/a0/recommendations")
+        })
+        .collect();
+    let kept = app.get("/v1/admin/models")["models"].take();
+    assert_eq!(
+        Vec::from_iter(kept.as_array().unwrap().iter().map(|model| &model["id"])),
+        [8, 7, 6, 5, 4, 3]
+    );
+    app.try_post("/v1/admin/models/2/activate", json!({})).problem(404, "not_found");
+    app.post("/v1/admin/models/3/activate", json!({}));
+    assert_eq!(app.get("/v1/users/a0/recommendations"), answers[2]);
+}
+
+#[test]
+fn an_unreadable_model_leads_to_a_refit() {
+    let mut app = TestApp::start().with_two_camps();
+    let broken = app.refit(json!({}));
+    app.database()
+        .sql("update model_parts set bytes = set_byte(bytes, 99, get_byte(bytes, 99) # 1)");
+    app.restart();
+    assert_ne!(broken, eventually("a model answers", || serving(&app).as_i64()));
+    app.try_post(&format!("/v1/admin/models/{broken}/activate"), json!({}))
+        .problem(409, "unreadable_model");
+}
