@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use foldhash::{HashSet, HashSetExt};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
@@ -65,11 +66,12 @@ impl<'a> Cell<'a> {
         if cells.len() > MAX_TAGS {
             return Err(Error::new(CODE, format!("an item has at most {MAX_TAGS} tags")));
         }
-        let mut tags = Vec::with_capacity(cells.len());
+        let (mut tags, mut seen) =
+            (Vec::with_capacity(cells.len()), HashSet::with_capacity(cells.len()));
         for cell in cells {
-            let tag = cell.name(CODE, "a tag")?.into_owned();
-            if !tags.contains(&tag) {
-                tags.push(tag);
+            let tag = cell.name(CODE, "a tag")?;
+            if seen.insert(tag.clone()) {
+                tags.push(tag.into_owned());
             }
         }
         Ok(tags)

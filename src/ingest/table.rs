@@ -11,6 +11,8 @@ use super::{Error, Kind, Sink};
 const SEPARATORS: [&str; 5] = [",", ";", "\t", "|", COLONS];
 /// How many lines of titles and notes may stand above the header.
 const MAX_TITLE_LINES: usize = 50;
+/// As many as a spreadsheet has. A wider line is no header, and is not searched for names.
+const MAX_COLUMNS: usize = 16_384;
 
 pub fn read(text: &mut Text<'_>, checker: &mut Checker, sink: &mut Sink<'_>) -> Result<(), Error> {
     let Header { layout, mut record, line } = find_header(text, checker.kind)?;
@@ -101,7 +103,7 @@ fn find_header(text: &mut Text<'_>, kind: Kind) -> Result<Header, Error> {
 
 fn header(text: &Text<'_>, kind: Kind, separator: &'static str) -> Option<Header> {
     let (ahead, mut record) = (text.ahead(), Record::new(separator));
-    let length = record.cut(text).ok()?;
+    let length = record.cut(text).ok().filter(|_| record.width() <= MAX_COLUMNS)?;
     let name = |position| Some(record.cell(ahead, position)?.text().ok()?.into_owned());
     let names = (0..record.width()).map(name).collect::<Option<_>>()?;
     Some(Header { layout: Layout::new(kind, names), record, line: ahead[..length].to_owned() })

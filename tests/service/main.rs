@@ -8,4 +8,5 @@ mod lists;
 mod live;
 mod refits;
 mod spec;
+mod transfer;
 mod writes;
