@@ -20,6 +20,12 @@ impl Planted {
         self.errors_of(|user| model.taste(data, Person::User(user)).probabilities())
     }
 
+    /// The expected MAE of R itself, which Appendix C.4 calls optimal.
+    pub fn mae_of_truth(&self) -> f64 {
+        let row = |user: User| self.preferences.row(self.clusters[user.index()]);
+        self.errors_of(|user| row(user).iter().map(|&level| level as f32).collect()).mae
+    }
+
     /// `estimate` gives a user's row of R̂.
     pub fn errors_of(&self, estimate: impl Fn(User) -> Vec<f32> + Sync) -> Errors {
         let sum_row = |(user, &cluster): (usize, &usize)| {

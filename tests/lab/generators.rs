@@ -81,6 +81,7 @@ fn errors_are_those_of_the_whole_matrix() {
     let errors = Planted::blocks(&[1, 1], 2, &[&[0.5], &[0.5, 0.9]]).errors_of(|_| vec![0.5; 2]);
     assert!((errors.max - 0.4).abs() < 1e-9 && (errors.rmse - 0.2).abs() < 1e-9);
     assert!((errors.mae - 1.0).abs() < 1e-9);
+    assert!((Planted::blocks(&[1], 1, &[&[0.25]]).mae_of_truth() - 0.75).abs() < 1e-9);
 }
 
 #[test]

@@ -28,8 +28,11 @@ pub fn write(path: &Path, experiment: &Experiment, curves: &[Curve]) -> anyhow::
     let page = page.margin(10, 0, 0, 0).titled(&experiment.title, (FONT, 20))?;
     match experiment.measure {
         Measure::Failures => phase_diagram(&page, curves)?,
-        Measure::Max => panels(&page, experiment, curves, "largest error in R")?,
-        Measure::Mae => panels(&page, experiment, curves, "expected MAE")?,
+        Measure::Max => panels(&page, experiment, curves, "largest error in R", None)?,
+        Measure::Mae => {
+            let floor = experiment.sweeps.first().map(|sweep| sweep.planted.mae_of_truth());
+            panels(&page, experiment, curves, "expected MAE", floor)?;
+        }
     }
     Ok(page.present()?)
 }
@@ -47,24 +50,27 @@ fn panels(
     experiment: &Experiment,
     curves: &[Curve],
     name: &str,
+    floor: Option<f64>,
 ) -> anyhow::Result<()> {
     let (charts, key) = page.split_vertically(page.dim_in_pixel().1 - 30);
     let (left, right) = charts.split_horizontally(SIZE.0 / 2);
-    lines(&left, experiment.axis, name, curves, |point| point.get(experiment.measure))?;
-    lines(&right, experiment.axis, "RMSE to R", curves, |point| point.errors.rmse)?;
-    let step = (SIZE.0 as i32 - 60) / curves.len() as i32;
-    for ((curve, colour), x) in curves.iter().zip(COLOURS).zip((50..).step_by(step as usize)) {
+    lines(&left, experiment.axis, name, curves, floor, |point| point.get(experiment.measure))?;
+    lines(&right, experiment.axis, "RMSE to R", curves, None, |point| point.errors.rmse)?;
+    let step = (SIZE.0 as usize - 60) / curves.len();
+    for ((curve, colour), x) in curves.iter().zip(COLOURS).zip((50..).step_by(step)) {
         key.draw(&Circle::new((x, 12), 5, colour.filled()))?;
         key.draw(&Text::new(curve.label.as_str(), (x + 10, 6), (FONT, 15)))?;
     }
     Ok(())
 }
 
+/// The curves, with dashes at each one's p* and at the `floor`.
 fn lines(
     area: &Area,
     axis: Axis,
     name: &str,
     curves: &[Curve],
+    floor: Option<f64>,
     value: impl Fn(&Point) -> f64,
 ) -> anyhow::Result<()> {
     let points = || curves.iter().flat_map(|curve| &curve.points);
@@ -76,6 +82,10 @@ fn lines(
         .x_desc(axis_name(axis))
         .y_desc(name)
         .draw()?;
+    if let Some(floor) = floor {
+        let level = [(0.0, floor), (right, floor)];
+        chart.draw_series(DashedLineSeries::new(level, 5, 4, BLACK.into()))?;
+    }
     // Backwards, so that the first curves lie on top.
     for (curve, colour) in curves.iter().zip(COLOURS).rev() {
         if let Some(rate) = curve.threshold {
@@ -108,7 +118,9 @@ fn phase_diagram(page: &Area, curves: &[Curve]) -> anyhow::Result<()> {
             let shade = COLOURS[0].mix(0.05 + 0.5 * failures).filled();
             let label = Text::new(format!("{failures:.1}"), (-8, -6), (FONT, 15));
             chart.draw_series([Rectangle::new(corners, shade)])?;
-            chart.draw_series([EmptyElement::at((column + 0.3, rate)) + label])?;
+            chart.draw_series(
+                (failures > 0.0).then(|| EmptyElement::at((column - 0.3, rate)) + label),
+            )?;
         }
     }
     let threshold = columns().filter_map(|(column, curve)| Some((column, curve.threshold?)));
