@@ -2,6 +2,7 @@
 
 mod access;
 mod body;
+mod dashboard;
 mod exports;
 mod extract;
 mod items;
@@ -127,6 +128,7 @@ fn router(app: &'static App) -> anyhow::Result<Router> {
     let (api, spec) = routes().split_for_parts();
     let router = api
         .merge(spec::routes(spec)?)
+        .merge(dashboard::routes())
         .fallback(async || Problem::new(Code::NotFound, "no such route; /docs lists them"))
         .method_not_allowed_fallback(async || {
             Problem::new(Code::MethodNotAllowed, "the header `Allow` lists this route's methods")

@@ -1,0 +1,78 @@
+// The ratings against Theorem 2's threshold, and where more of them would help.
+
+import { request } from "./api.js";
+import { bar, count, html, note, percent } from "./dom.js";
+import { link } from "./lookup.js";
+
+/**
+ * @typedef {object} Sufficiency
+ * @property {number} ratings
+ * @property {{observation_rate: number, ratings: number, ratings_without_graph: number, binding: keyof typeof BINDING} | null} threshold
+ * @property {number} certain_users
+ * @property {number} certain_items
+ * @property {{user: string}[]} doubtful_users
+ * @property {{item: string}[]} doubtful_items
+ */
+
+const BINDING = {
+  clusters: "Users' clusters are the hardest to settle, so more friendships would lower the need.",
+  levels: "Items' levels are the hardest to settle, and only ratings help with that.",
+};
+
+export async function renderSufficiency() {
+  /** @type {Sufficiency} */
+  const found = await request("GET", "admin/sufficiency");
+  const users = found.doubtful_users.map(({ user }) => user);
+  const items = found.doubtful_items.map(({ item }) => item);
+  const columns = [
+    threshold(found),
+    certainty("user", found.certain_users, "of users have a certain cluster", users),
+    certainty("item", found.certain_items, "of items have a certain level", items),
+  ];
+  return [html("div", { class: "columns" }, ...columns.map((parts) => html("div", {}, ...parts)))];
+}
+
+/** @type {(figure: string, caption: string) => HTMLElement} */
+const headline = (figure, caption) =>
+  html("p", { class: "headline" }, html("strong", {}, figure), ` ${caption}`);
+
+/** @param {Sufficiency} found */
+function threshold({ ratings, threshold }) {
+  if (!threshold) {
+    return [note("The theorem does not apply: the model has one level, or its clusters agree.")];
+  }
+  const amounts = Object.entries({
+    "Likes and dislikes": ratings,
+    "Needed with the graph": threshold.ratings,
+    "Needed without it": threshold.ratings_without_graph,
+  });
+  const most = Math.max(ratings, threshold.ratings_without_graph);
+  const rows = amounts.map(([name, amount], position) =>
+    html(
+      "li",
+      {},
+      name,
+      bar(amount / most, position ? "muted" : ""),
+      html("span", {}, count(amount)),
+    ),
+  );
+  return [
+    headline(percent(ratings / Math.max(threshold.ratings, 1)), "of what exact recovery needs"),
+    html("ul", { class: "list compact" }, ...rows),
+    note(
+      BINDING[threshold.binding],
+      threshold.observation_rate > 1 ? " At this size even all ratings would be too few." : "",
+      " Exact means every probability right; good lists need far fewer ratings.",
+    ),
+  ];
+}
+
+/** @type {(kind: "user" | "item", share: number, caption: string, ids: string[]) => HTMLElement[]} */
+function certainty(kind, share, caption, ids) {
+  return [
+    headline(percent(share), caption),
+    bar(share),
+    note(ids.length ? "More ratings would help most here:" : "None is in doubt."),
+    html("div", { class: "chips" }, ...ids.map((id) => link(kind, id))),
+  ];
+}
