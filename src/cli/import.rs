@@ -65,7 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let counts = send(&client, kind, body).with_context(|| {
             let (sent, rows) = (HumanCount(sent), HumanCount(rows));
             format!(
-                "the import was cut short after {sent} of {rows} rows; run it again to complete it"
+                "the import was cut short after {sent} of {rows} rows (running it again completes it)"
             )
         })?;
         total.written += counts.written;

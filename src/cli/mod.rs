@@ -3,7 +3,7 @@
 mod client;
 mod export;
 mod import;
-pub mod input;
+mod input;
 mod plan;
 mod progress;
 mod serve;

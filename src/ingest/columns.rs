@@ -39,9 +39,10 @@ const FRIENDSHIPS: &Vocabulary = &[
     (Column::Friend, &["friend", "friendid", "user2", "userid2", "user2id", "userb", "target", "to", "followee", "followeeid", "trustee"]),
 ];
 
+/// Not `movie` or `product`: one such value would make its row pass for the header.
 #[rustfmt::skip]
 const ITEMS: &Vocabulary = &[
-    (Column::Item, &["item", "itemid", "iid", "movieid", "productid", "bookid", "id", "movie", "product"]),
+    (Column::Item, &["item", "itemid", "iid", "movieid", "productid", "bookid", "id"]),
     (Column::Tags, &["tags", "tag", "genres", "genre", "categories", "category", "labels"]),
     (Column::Hidden, &["hidden", "ishidden", "hide"]),
     (Column::Author, &["author", "authorid"]),

@@ -60,45 +60,51 @@ struct Header {
 
 /// Leaves `text` after the header: the first line that names the columns which `kind` needs.
 fn find_header(text: &mut Text<'_>, kind: Kind) -> Result<Header, Error> {
-    let mut nearest: Option<(Header, u64)> = None;
-    for lines_above in 0..=MAX_TITLE_LINES {
-        let blank = text.skip(is_line_end)?.is_none();
-        let (ahead, number) = (text.ahead(), text.line());
-        let length =
-            ahead.find(['\n', '\r']).map_or_else(|| text.check_end().map(|()| ahead.len()), Ok);
-        let length = length.map_err(|error| error.on_line(number))?;
-        if blank {
+    let refusal = |fault: &str| {
+        Error::new(
+            "missing_column",
+            format!("{fault}; {kind} need a header with {}", required(kind)),
+        )
+    };
+    // For each line passed: how many columns it names, and the error if it was meant as the header.
+    let mut passed = Vec::new();
+    text.skip(is_line_end)?;
+    if let Some(header) = movielens(text, kind) {
+        return Ok(header);
+    }
+    for _ in 0..=MAX_TITLE_LINES {
+        let number = text.line();
+        let length = line_length(text).map_err(|error| error.on_line(number))?;
+        if length == 0 {
             break;
-        }
-        if ahead[..length].contains('\0') {
-            return Err(Error::not_text().on_line(number));
-        }
-        if lines_above == 0
-            && let Some(header) = movielens(text, kind)
-        {
-            return Ok(header);
         }
         // Reversed, as the last of equals wins and a comma is the likeliest.
         let readings =
             SEPARATORS.iter().rev().filter_map(|separator| header(text, kind, separator));
-        match readings.max_by_key(|header| header.layout.recognised()) {
-            Some(header) if header.layout.missing().is_none() => {
+        if let Some(header) = readings.max_by_key(|header| header.layout.recognised()) {
+            let Some(missing) = header.layout.missing() else {
                 let layout = header.layout.check().map_err(|error| error.on_line(number))?;
                 text.advance(header.line.len())?;
                 return Ok(Header { layout, ..header });
-            }
-            Some(header)
-                if nearest.as_ref().is_none_or(|(best, _)| {
-                    best.layout.recognised() < header.layout.recognised()
-                }) =>
-            {
-                nearest = Some((header, number));
-            }
-            _ => {}
+            };
+            let fault = format!("{} has no column `{missing}`", quote(&header.line));
+            passed.push((header.layout.recognised(), refusal(&fault).on_line(number)));
         }
         text.advance(length)?;
+        text.skip(is_line_end)?;
     }
-    Err(no_header(kind, nearest))
+    let nearest = passed.into_iter().rev().max_by_key(|(recognised, _)| *recognised);
+    Err(nearest.map_or_else(|| refusal("there is no header"), |(_, error)| error))
+}
+
+fn line_length(text: &Text<'_>) -> Result<usize, Error> {
+    let ahead = text.ahead();
+    let length = match ahead.find(['\n', '\r']) {
+        Some(length) => length,
+        None => text.check_end().map(|()| ahead.len())?,
+    };
+    // As in UTF-16 without its mark.
+    if ahead[..length].contains('\0') { Err(Error::not_text()) } else { Ok(length) }
 }
 
 fn header(text: &Text<'_>, kind: Kind, separator: &'static str) -> Option<Header> {
@@ -126,13 +132,4 @@ fn movielens(text: &Text<'_>, kind: Kind) -> Option<Header> {
         let layout = Layout::new(kind, names.iter().map(|&name| name.to_owned()).collect());
         fits.then_some(Header { layout, record, line: String::new() })
     })
-}
-
-fn no_header(kind: Kind, nearest: Option<(Header, u64)>) -> Error {
-    let fix = format!("{kind} need a header with {}", required(kind));
-    let Some((header, number)) = nearest else {
-        return Error::new("missing_column", format!("there is no header; {fix}"));
-    };
-    let (line, missing) = (quote(&header.line), header.layout.missing().unwrap_or_default());
-    Error::new("missing_column", format!("{line} has no column `{missing}`; {fix}")).on_line(number)
 }
