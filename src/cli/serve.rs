@@ -9,7 +9,6 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use sqlx::postgres::PgConnectOptions;
-use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -91,6 +90,8 @@ fn start_logging(format: LogFormat) {
     let log = tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(std::io::stderr)
+        // It would panic when the log's disk is full.
+        .log_internal_errors(false)
         .with_target(false);
     match format {
         LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
@@ -105,23 +106,26 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let has_keys = access.has_keys();
     let app = App::new(access)?;
     stop_on_signals(app)?;
-    let listener = TcpListener::bind(args.listen)
-        .await
-        .with_context(|| format!("cannot listen on {}", args.listen))?;
+    let listener =
+        http::listen(args.listen).with_context(|| format!("cannot listen on {}", args.listen))?;
     let address = listener.local_addr()?;
 
     let demo_dir =
         args.demo.then(|| tempfile::Builder::new().prefix("kith-demo-").tempdir()).transpose()?;
-    let (options, embedded) = match database_url().filter(|_| !args.demo) {
-        Some(options) => (options?, None),
-        None => {
-            let embedded =
-                Embedded::start(demo_dir.as_ref().map_or(&args.data_dir, |dir| dir.path())).await?;
-            (embedded.options(), Some(embedded))
-        }
+    let mut embedded = None;
+    let prepare = async {
+        let options = match database_url().filter(|_| !args.demo) {
+            Some(options) => options?,
+            None => {
+                let folder = demo_dir.as_ref().map_or(&*args.data_dir, |dir| dir.path());
+                embedded.insert(Embedded::start(folder).await?).options()
+            }
+        };
+        get_ready(app, &args, options).await
     };
+    // Beside the server, so that probes and signals are heard during a long recovery or load.
     let start = async {
-        app.stopping.run_until_cancelled(get_ready(app, &args, options)).await.transpose()?;
+        app.stopping.run_until_cancelled(prepare).await.transpose()?;
         if !app.stopping.is_cancelled() {
             announce(address, args.demo, has_keys);
         }

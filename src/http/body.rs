@@ -14,7 +14,7 @@ use super::{Code, Problem};
 
 /// A body of up to this size counts against no limit but that on connections.
 const SMALL_BYTES: usize = 64 << 10;
-const MAX_UPLOADS: usize = 64;
+const MAX_UPLOADS: usize = 256;
 /// For all larger bodies together.
 const BUDGET_BYTES: usize = 384 << 20;
 /// How long a client may be silent, or fall behind the slowest rate.
@@ -27,7 +27,7 @@ pub struct Uploads {
     /// Rows take several times the memory of their text, so only two large bodies become rows
     /// at once: one being written and the next.
     pub parsed: Semaphore,
-    /// For small bodies that are gzipped, which must not wait behind an import.
+    /// The same for small gzipped bodies and large queries, which must not wait behind an import.
     pub unpacked: Semaphore,
 }
 
@@ -69,11 +69,8 @@ impl Uploads {
         }
         let mut upload = Upload { bytes: Vec::new(), held: None };
         let mut chunks = body.into_data_stream();
-        let started = Instant::now();
+        let mut deadline = Instant::now() + PATIENCE;
         loop {
-            let earned =
-                Duration::from_secs_f64(upload.bytes.len() as f64 / SLOWEST_BYTES_A_SECOND);
-            let deadline = Instant::now().min(started + earned) + PATIENCE;
             let chunk = match timeout_at(deadline, chunks.next()).await {
                 Ok(None) => return Ok(upload),
                 Ok(Some(Ok(chunk))) => chunk,
@@ -90,6 +87,9 @@ impl Uploads {
                 return Err(Problem::new(Code::Busy, "too many large uploads are under way"));
             }
             upload.bytes.extend_from_slice(&chunk);
+            // Capped, so that a fast start does not pay for hours of trickling.
+            let earned = Duration::from_secs_f64(chunk.len() as f64 / SLOWEST_BYTES_A_SECOND);
+            deadline = (deadline + earned).min(Instant::now() + PATIENCE);
         }
     }
 

@@ -1,7 +1,5 @@
 //! Streaming out what is stored.
 
-use std::time::Duration;
-
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
@@ -16,8 +14,6 @@ use crate::replica::on_own_thread;
 use crate::store::Error;
 
 pub const MAX_EXPORTS: usize = 3;
-/// A client that reads nothing for this long loses its export, which holds a snapshot open.
-const READER_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Export ratings, friendships or items
 ///
@@ -43,7 +39,7 @@ pub async fn get_export(
     let (sender, mut chunks) = mpsc::channel(4);
     let exported = on_own_thread(async move {
         let _turn = turn;
-        replica.unless_down(export.run(sender, READER_PATIENCE)).await
+        replica.unless_down(export.run(sender)).await
     });
     let exported = tokio::spawn(exported);
     let ending = stream::once(async {

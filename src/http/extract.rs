@@ -106,7 +106,8 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<&'static App> for JsonBod
         if upload.is_small() {
             return parse(upload.as_ref()).map(Self);
         }
-        tokio::task::spawn_blocking(move || parse(upload.as_ref()).map(Self)).await?
+        let turn = app.uploads.unpacked.acquire().await;
+        tokio::task::spawn_blocking(move || (parse(upload.as_ref()).map(Self), turn).0).await?
     }
 }
 

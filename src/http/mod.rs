@@ -32,7 +32,7 @@ pub use self::access::{Access, Key, Origin};
 use self::body::Uploads;
 use self::observe::Metrics;
 use self::problem::{Code, Problem};
-pub use self::server::serve;
+pub use self::server::{listen, serve};
 use crate::refit::Refitter;
 use crate::replica::{Replica, Writer};
 use crate::serving::View;

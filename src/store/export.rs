@@ -1,7 +1,5 @@
 //! Tables as NDJSON, in the rows that the write routes take.
 
-use std::time::Duration;
-
 use chrono::{DateTime, Utc};
 use futures_util::{TryFutureExt, TryStreamExt};
 use serde::Serialize;
@@ -36,10 +34,10 @@ impl Store {
 }
 
 impl Export {
-    /// Sends whole lines, and gives up when a chunk is not taken within `patience`.
-    pub async fn run(mut self, chunks: mpsc::Sender<Vec<u8>>, patience: Duration) -> Result<()> {
+    /// Sends whole lines.
+    pub async fn run(mut self, chunks: mpsc::Sender<Vec<u8>>) -> Result<()> {
         let gone = |_| Error::Internal("the client stopped reading".into());
-        let send = |chunk| chunks.send_timeout(chunk, patience).map_err(gone);
+        let send = |chunk| chunks.send(chunk).map_err(gone);
         let mut chunk = Vec::new();
         let mut rows = sqlx::query(query(self.kind)).fetch(&mut *self.db);
         while let Some(row) = rows.try_next().await? {
