@@ -1819,18 +1819,21 @@ components:
           - integer
           - 'null'
           description: K, the number of clusters of users.
+          maximum: 64
           minimum: 1
         levels:
           type:
           - integer
           - 'null'
           description: d, the number of preference levels.
+          maximum: 16
           minimum: 1
         rounds:
           type:
           - integer
           - 'null'
           description: ℓ_max, the number of rounds of refinement.
+          maximum: 100
           minimum: 1
         start:
           oneOf:

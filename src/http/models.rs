@@ -119,7 +119,7 @@ pub async fn activate_model(Ready(service): Ready, Path(id): Path<ModelId>) -> A
     let replica = &service.replica;
     let not_kept = || Problem::new(Code::NotFound, "no such model is kept");
     let fitted = replica.unless_down(replica.read_model(id)).await?.ok_or_else(not_kept)?;
-    let fitted = fitted.map_err(|cause| Problem::new(Code::UnreadableModel, cause))?;
+    let fitted = fitted.map_err(|cause| Problem::new(Code::UnreadableModel, cause.to_string()))?;
     replica.unless_down(replica.store.pin_model(id)).await?;
     replica.unless_down(replica.follow_model(Some(fitted))).await?;
     kept(service).await?.into_iter().find(|model| model.id == id).map(json).ok_or_else(not_kept)

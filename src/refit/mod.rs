@@ -117,6 +117,9 @@ impl Refitter {
         // A fit that was given up during an outage may still be running.
         pool.idle().await;
         let Some(turn) = store.take_turn().await? else { return Ok(false) };
+        if turn.give_up_hopeless().await? {
+            count_failure("each attempt was cut short");
+        }
         // Again, as another replica may have finished a fit since.
         let schedule = store.schedule().await?;
         if !schedule.unfinished && self.timer_is_due(&schedule) {
@@ -149,21 +152,15 @@ impl Refitter {
         match outcome {
             Ok((model, bytes)) => {
                 let seconds = started.elapsed().as_secs_f64();
-                let (id, created_at) =
-                    turn.succeed(&job, seq, (model.summary(), &bytes), seconds).await?;
-                self.replica.follow_model(Some(Fitted { id, created_at, model })).await?;
-                tracing::info!(refit = job.id, model = id, seconds, "refitted");
+                let stamp = turn.succeed(&job, seq, (model.summary(), &bytes), seconds).await?;
+                self.replica.follow_model(Some(Fitted { stamp, model })).await?;
+                tracing::info!(refit = job.id, model = stamp.id, seconds, "refitted");
                 metrics::counter!("kith_refits_total", "outcome" => "succeeded").increment(1);
                 metrics::histogram!("kith_refit_seconds").record(started.elapsed());
             }
             Err(error) => {
                 turn.fail(&job, seq, &error).await?;
-                tracing::warn!(
-                    refit = job.id,
-                    error,
-                    "the refit failed, and the model stays as it was"
-                );
-                metrics::counter!("kith_refits_total", "outcome" => "failed").increment(1);
+                count_failure(&error);
             }
         }
         Ok(())
@@ -201,6 +198,11 @@ impl Refitter {
         });
         Ok((memory.position.seq, outcome.await))
     }
+}
+
+fn count_failure(error: &str) {
+    tracing::warn!(error, "a refit failed, and the model stays as it was");
+    metrics::counter!("kith_refits_total", "outcome" => "failed").increment(1);
 }
 
 fn is_poor(model: &Model) -> bool {

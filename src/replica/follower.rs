@@ -29,7 +29,7 @@ pub(super) async fn run(replica: Arc<Replica>) {
         Ok(())
     });
     let model = follow(polled, "cannot load the model", |head, _| async move {
-        if head.model == replica.view().model_id() {
+        if head.model == *replica.tried_model.lock().await {
             return Ok(());
         }
         replica.unless_down(replica.follow_model(None)).await
@@ -76,7 +76,9 @@ async fn follow<Step: Future<Output = Result<()>>>(
 
 async fn prune(replica: &Replica) {
     loop {
-        if let Err(error) = replica.unless_down(replica.store.prune_log()).await {
+        if let Err(error) = replica.unless_down(replica.store.prune_log()).await
+            && replica.reaches_database()
+        {
             tracing::warn!(%error, "cannot prune the log of changes");
         }
         sleep(PRUNE_EVERY).await;

@@ -13,10 +13,10 @@ use tokio::sync::{Mutex as AsyncMutex, watch};
 use tokio::task::spawn_blocking;
 
 pub use self::writer::{SMALL_WRITE_ROWS, Writer};
-use crate::estimator::Model;
+use crate::estimator::{DecodeError, Model};
 use crate::live::Change;
 use crate::serving::View;
-use crate::store::{Error, ModelId, Position, Result, Store};
+use crate::store::{Error, ModelId, ModelStamp, Position, Result, Store};
 
 /// A larger change is applied to a copy, so that reads do not wait for it.
 const IN_PLACE_ROWS: usize = 512;
@@ -27,7 +27,7 @@ pub struct Replica {
     /// Held by whoever changes `memory`.
     editing: AsyncMutex<()>,
     /// Held while a model loads. It names the last one tried, so a bad one is not read for ever.
-    tried_model: AsyncMutex<Option<ModelId>>,
+    tried_model: AsyncMutex<Option<ModelStamp>>,
     outage: watch::Sender<Option<Error>>,
     /// When memory was last known to hold every commit.
     in_step_at: Mutex<Instant>,
@@ -40,10 +40,22 @@ pub struct Memory {
     pub model_created_at: Option<DateTime<Utc>>,
 }
 
+impl Memory {
+    fn set_model(&mut self, fitted: Option<Fitted>) {
+        self.model_created_at = fitted.as_ref().map(|fitted| fitted.stamp.created_at);
+        match fitted {
+            Some(Fitted { stamp, model }) => self.view.set_model(stamp.id, model),
+            None => {
+                let live = std::mem::take(&mut self.view).live().clone();
+                self.view.set_live(live);
+            }
+        }
+    }
+}
+
 /// A model, as stored.
 pub struct Fitted {
-    pub id: ModelId,
-    pub created_at: DateTime<Utc>,
+    pub stamp: ModelStamp,
     pub model: Model,
 }
 
@@ -99,11 +111,13 @@ impl Replica {
         let replica = Arc::clone(self);
         tokio::spawn(async move {
             let _editing = replica.editing.lock().await;
-            if replica.unless_down(replica.replay()).await? {
-                Ok(())
-            } else {
-                replica.reload().await
+            match replica.unless_down(replica.replay()).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(Error::Internal(cause)) => tracing::warn!(cause, "cannot replay the log"),
+                Err(error) => return Err(error),
             }
+            replica.reload().await
         })
         .await?
     }
@@ -124,6 +138,8 @@ impl Replica {
     }
 
     async fn reload(self: &Arc<Self>) -> Result<()> {
+        // It fails on tables that are half restored, which would pass for whole ones.
+        self.unless_down(self.store.head()).await?;
         let replica = Arc::clone(self);
         let (position, live) =
             on_own_thread(async move { replica.unless_down(replica.store.load()).await }).await?;
@@ -179,41 +195,39 @@ impl Replica {
     pub async fn follow_model(&self, fitted: Option<Fitted>) -> Result<()> {
         let mut tried = self.tried_model.lock().await;
         let wanted = self.store.head().await?.model;
-        let Some(id) = wanted.filter(|_| wanted != *tried) else { return Ok(()) };
-        let fitted = match fitted.filter(|fitted| fitted.id == id) {
-            Some(fitted) => Some(Ok(fitted)),
-            None => self.read_model(id).await?,
-        };
-        match fitted {
-            Some(Ok(Fitted { id, created_at, model })) => {
-                let _editing = self.editing.lock().await;
-                self.edit_copy(move |memory| {
-                    memory.view.set_model(id, model);
-                    memory.model_created_at = Some(created_at);
-                })
-                .await?;
-                tracing::info!(model = id, "serving a new model");
-            }
-            Some(Err(cause)) => {
-                tracing::warn!(model = id, %cause, "the stored model is unreadable");
-                if self.view().model_id().is_none() {
-                    self.store.queue_refit(Some(&Default::default())).await?;
-                }
-            }
-            // Replaced and pruned in the meantime.
-            None => return Ok(()),
+        if wanted == *tried {
+            return Ok(());
         }
+        let fitted = match (wanted, fitted) {
+            (_, Some(fitted)) if Some(fitted.stamp) == wanted => Some(fitted),
+            (Some(wanted), _) => match self.read_model(wanted.id).await? {
+                Some(Ok(fitted)) => Some(fitted),
+                Some(Err(cause)) => {
+                    tracing::warn!(model = wanted.id, %cause, "the stored model is unreadable");
+                    if self.view().model_id().is_none() {
+                        self.store.queue_replacement().await?;
+                    }
+                    *tried = Some(wanted);
+                    return Ok(());
+                }
+                // Replaced and pruned in the meantime.
+                None => return Ok(()),
+            },
+            // Restored to before the first fit.
+            (None, _) => None,
+        };
+        let _editing = self.editing.lock().await;
+        self.edit_copy(move |memory| memory.set_model(fitted)).await?;
+        tracing::info!(model = wanted.map(|stamp| stamp.id), "serving a new model");
         *tried = wanted;
         Ok(())
     }
 
     /// `None` if the model is not kept, and the cause if it is unreadable.
-    pub async fn read_model(&self, id: ModelId) -> Result<Option<Result<Fitted, String>>> {
-        let Some((bytes, created_at)) = self.store.model_bytes(id).await? else { return Ok(None) };
+    pub async fn read_model(&self, id: ModelId) -> Result<Option<Result<Fitted, DecodeError>>> {
+        let Some((stamp, bytes)) = self.store.model_bytes(id).await? else { return Ok(None) };
         let model = spawn_blocking(move || Model::decode(&bytes)).await?;
-        Ok(Some(
-            model.map(|model| Fitted { id, created_at, model }).map_err(|cause| cause.to_string()),
-        ))
+        Ok(Some(model.map(|model| Fitted { stamp, model })))
     }
 }
 

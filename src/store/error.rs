@@ -30,8 +30,10 @@ impl From<sqlx::Error> for Error {
         let code = cause.code().unwrap_or_default();
         match (&*code, code.get(..2)) {
             ("55P03" | "40P01", _) => Self::Contended,
-            // Connection, transaction state, login, missing database, resources, operator, system.
-            (_, Some("08" | "25" | "28" | "3D" | "53" | "55" | "57" | "58")) => {
+            // A table is missing, as during a restore. Then the classes: connection, transaction
+            // state, login, missing database, rollback, resources, object state, operator, system.
+            ("42P01", _)
+            | (_, Some("08" | "25" | "28" | "3D" | "40" | "53" | "55" | "57" | "58")) => {
                 Self::Unavailable(cause.message().into())
             }
             _ => Self::Internal(format!("{} (SQLSTATE {code})", cause.message())),

@@ -1,11 +1,10 @@
 //! The log of changes, by which every replica's memory follows the tables.
 
 use futures_util::{Stream, StreamExt};
+use sqlx::Row;
 use sqlx::postgres::PgRow;
-use sqlx::{Connection, PgConnection, Row};
-use tokio::time::timeout;
 
-use super::{CONNECT_TIMEOUT, ModelId, Result, Store};
+use super::{Result, Store};
 use crate::estimator::User;
 use crate::ingest::Micros;
 use crate::live::Change;
@@ -27,18 +26,7 @@ impl Position {
     }
 }
 
-/// All that a replica polls for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Head {
-    pub position: Position,
-    pub model: Option<ModelId>,
-}
-
 impl Store {
-    pub async fn head(&self) -> Result<Head> {
-        head(&mut *self.pool.acquire().await?).await
-    }
-
     /// False when the log has been pruned past `position`, or has another history.
     pub async fn log_holds(&self, position: Position) -> Result<bool> {
         let query = "select exists (select from changes \
@@ -77,42 +65,4 @@ impl Store {
         sqlx::query(query).execute(&self.pool).await?;
         Ok(())
     }
-
-    pub fn watcher(&self) -> Watcher {
-        Watcher { store: self.clone(), connection: None }
-    }
-}
-
-/// Polls on a connection of its own, so that a busy pool does not look like an outage.
-pub struct Watcher {
-    store: Store,
-    connection: Option<PgConnection>,
-}
-
-impl Watcher {
-    pub async fn poll(&mut self) -> Result<Head> {
-        if let Some(connection) = &mut self.connection {
-            match timeout(CONNECT_TIMEOUT, head(connection)).await {
-                Ok(Ok(head)) => return Ok(head),
-                // One closed connection is no outage, so try a new one.
-                Ok(Err(_)) => self.connection = None,
-                Err(elapsed) => {
-                    self.connection = None;
-                    return Err(elapsed.into());
-                }
-            }
-        }
-        let reconnect = async {
-            let connection = PgConnection::connect_with(&self.store.pool.connect_options()).await?;
-            head(self.connection.insert(connection)).await
-        };
-        timeout(CONNECT_TIMEOUT, reconnect).await?
-    }
-}
-
-async fn head(connection: &mut PgConnection) -> Result<Head> {
-    let query = "select seq, at, (select model from serving) \
-                 from changes order by seq desc limit 1";
-    let row = sqlx::query(query).fetch_one(connection).await?;
-    Ok(Head { position: Position::from_row(&row)?, model: row.try_get(2)? })
 }

@@ -15,6 +15,13 @@ pub type ModelId = i64;
 const KEPT_MODELS: i64 = 5;
 const PART_BYTES: usize = 4 << 20;
 
+/// Names a model for good: after a restore, its id alone can come round again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRow)]
+pub struct ModelStamp {
+    pub id: ModelId,
+    pub created_at: DateTime<Utc>,
+}
+
 #[derive(FromRow)]
 pub struct StoredModel {
     pub id: ModelId,
@@ -35,8 +42,7 @@ impl Store {
         Ok(rows.iter().filter_map(|row| StoredModel::from_row(row).ok()).collect())
     }
 
-    /// The encoded model, and when it was stored.
-    pub async fn model_bytes(&self, id: ModelId) -> Result<Option<(Vec<u8>, DateTime<Utc>)>> {
+    pub async fn model_bytes(&self, id: ModelId) -> Result<Option<(ModelStamp, Vec<u8>)>> {
         let query = "select created_at, bytes from models left join model_parts on model = id \
                      where id = $1 order by part";
         let mut parts = sqlx::query(query).bind(id).fetch(&self.pool);
@@ -45,7 +51,7 @@ impl Store {
             created_at = Some(part.try_get(0)?);
             bytes.extend_from_slice(part.try_get::<Option<&[u8]>, _>(1)?.unwrap_or_default());
         }
-        Ok(created_at.map(|created_at| (bytes, created_at)))
+        Ok(created_at.map(|created_at| (ModelStamp { id, created_at }, bytes)))
     }
 
     /// Makes a model answer until the pin is lifted. One that is not kept changes nothing.
@@ -76,9 +82,9 @@ pub(super) async fn publish(
     summary: &Summary,
     bytes: &[u8],
     seconds: f64,
-) -> Result<(ModelId, DateTime<Utc>)> {
+) -> Result<ModelStamp> {
     let query = "insert into models (seconds, summary) values ($1, $2) returning id, created_at";
-    let (id, created_at) =
+    let stamp @ ModelStamp { id, .. } =
         sqlx::query_as(query).bind(seconds).bind(Json(summary)).fetch_one(&mut *db).await?;
     for (part, bytes) in (0_i32..).zip(bytes.chunks(PART_BYTES)) {
         let query = "insert into model_parts values ($1, $2, $3)";
@@ -89,5 +95,5 @@ pub(super) async fn publish(
     let query = "delete from models where id in ( \
                      select id from models, serving where id <> model order by id desc offset $1)";
     sqlx::query(query).bind(KEPT_MODELS).execute(db).await?;
-    Ok((id, created_at))
+    Ok(stamp)
 }

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{FromRow, Row};
 use utoipa::ToSchema;
 
 use super::transaction::BEGIN_WRITE;
-use super::{Lock, ModelId, Result, Store, Transaction, models};
+use super::{Error, Lock, ModelId, ModelStamp, Result, Store, Transaction, models};
 use crate::estimator::{Method, Start, Summary};
 
 pub type RefitId = i64;
@@ -27,13 +26,13 @@ pub struct RefitRequest {
     /// By default, the service's `--method`.
     pub method: Option<Method>,
     /// K, the number of clusters of users.
-    #[schema(minimum = 1)]
+    #[schema(minimum = 1, maximum = 64)]
     pub clusters: Option<usize>,
     /// d, the number of preference levels.
-    #[schema(minimum = 1)]
+    #[schema(minimum = 1, maximum = 16)]
     pub levels: Option<usize>,
     /// ℓ_max, the number of rounds of refinement.
-    #[schema(minimum = 1)]
+    #[schema(minimum = 1, maximum = 100)]
     pub rounds: Option<usize>,
     pub start: Option<Start>,
     pub seed: Option<u64>,
@@ -142,6 +141,16 @@ impl Store {
         Ok(sqlx::query_as(query).fetch_one(&self.pool).await?)
     }
 
+    /// Replaces a model that cannot be read, unless that is in hand. It lifts the pin.
+    pub async fn queue_replacement(&self) -> Result<()> {
+        let mut db = self.begin_serving().await?;
+        let statements = "update serving set pinned = false; \
+                          insert into refits (request) select '{}' \
+                          where not exists (select from refits where finished_at is null)";
+        db.run(statements).await?;
+        db.commit().await
+    }
+
     /// `None` while another replica is fitting.
     pub async fn take_turn(&self) -> Result<Option<Turn>> {
         let begin = format!("{BEGIN_WRITE}; select pg_try_advisory_xact_lock({})", Lock::Fit);
@@ -162,13 +171,19 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// Fails a refit that was cut short too often, and says whether there was one.
+    pub async fn give_up_hopeless(&self) -> Result<bool> {
+        let query = "update refits set status = 'failed', stage = null, finished_at = now(), \
+                         seq = (select max(seq) from changes), error = $2 \
+                     where finished_at is null and attempts >= $1";
+        let error = "each attempt was cut short; \
+                     the service may be short of memory, or the database of space";
+        let given_up = sqlx::query(query).bind(MAX_ATTEMPTS).bind(error);
+        Ok(given_up.execute(&self.store.pool).await?.rows_affected() > 0)
+    }
+
     /// Starts the oldest unfinished refit. One that is marked as running has lost its replica.
     pub async fn start_next(&self) -> Result<Option<Job>> {
-        let query = "update refits set status = 'failed', stage = null, finished_at = now(), \
-                         seq = (select max(seq) from changes), \
-                         error = 'the service stopped during each attempt; it may be short of memory' \
-                     where finished_at is null and attempts >= $1";
-        sqlx::query(query).bind(MAX_ATTEMPTS).execute(&self.store.pool).await?;
         let query = "update refits set status = 'running', stage = 'starting', \
                          attempts = attempts + 1, started_at = now() \
                      where id = (select min(id) from refits where finished_at is null) \
@@ -192,9 +207,9 @@ impl Turn {
         seq: i64,
         (summary, bytes): (&Summary, &[u8]),
         seconds: f64,
-    ) -> Result<(ModelId, DateTime<Utc>)> {
+    ) -> Result<ModelStamp> {
         let stored = models::publish(&mut self.db, summary, bytes, seconds).await?;
-        self.finish(job, seq, Ok(stored.0)).await?;
+        self.finish(job, seq, Ok(stored.id)).await?;
         Ok(stored)
     }
 
@@ -205,8 +220,9 @@ impl Turn {
     async fn finish(mut self, job: &Job, seq: i64, outcome: Result<ModelId, &str>) -> Result<()> {
         let query = "with pruned as (delete from refits where id <= $1 - $6) \
                      update refits set status = $2, seq = $3, model = $4, error = $5, \
-                         stage = null, finished_at = clock_timestamp() where id = $1";
-        sqlx::query(query)
+                         stage = null, finished_at = clock_timestamp() \
+                     where id = $1 and status = 'running'";
+        let finished = sqlx::query(query)
             .bind(job.id)
             .bind(if outcome.is_ok() { RefitStatus::Succeeded } else { RefitStatus::Failed })
             .bind(seq)
@@ -215,6 +231,9 @@ impl Turn {
             .bind(KEPT_REFITS)
             .execute(&mut *self.db)
             .await?;
+        if finished.rows_affected() == 0 {
+            return Err(Error::Unavailable("it was restored during the fit".into()));
+        }
         self.db.commit().await
     }
 }

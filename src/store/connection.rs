@@ -1,0 +1,105 @@
+//! Connections to Postgres, and getting rid of those that a failure leaves behind.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use sqlx::pool::PoolConnectionMetadata;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{Connection, PgConnection, PgPool};
+use tokio::time::{Instant, sleep, timeout};
+
+/// Enough for both lanes of writes, the follower, a fit, the exports and a few operators.
+const CONNECTIONS: u32 = 10;
+/// A server that takes longer to accept a connection, or to answer a poll, is down.
+pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a start waits for a server that may be starting beside it.
+const START_PATIENCE: Duration = Duration::from_secs(10);
+/// A connection that has rested longer is checked before use, as Postgres may have restarted.
+const TRUSTED_IDLE: Duration = Duration::from_millis(100);
+const PING_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// By default Postgres keeps the locks of a vanished machine for two hours, and goes on waiting
+/// for a lock on behalf of a client that has hung up.
+const NOTICE_LOST_CLIENTS: [&str; 2] = [
+    "set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3",
+    "set client_connection_check_interval = '2s'",
+];
+
+/// When Postgres was last lost. After a failover, older connections may neither answer nor close.
+#[derive(Clone, Default)]
+pub(super) struct LastLoss(Arc<Mutex<Option<Instant>>>);
+
+impl LastLoss {
+    pub fn is_now(&self) {
+        *self.0.lock() = Some(Instant::now());
+    }
+
+    fn precedes(&self, connection: &PoolConnectionMetadata) -> bool {
+        self.0.lock().is_none_or(|lost| connection.age < lost.elapsed())
+    }
+}
+
+pub(super) fn pool(options: PgConnectOptions, last_loss: &LastLoss) -> PgPool {
+    let (at_acquire, at_release) = (last_loss.clone(), last_loss.clone());
+    PgPoolOptions::new()
+        .max_connections(CONNECTIONS)
+        .acquire_timeout(ANSWER_TIMEOUT)
+        .after_connect(|connection, _| Box::pin(prepare(connection)))
+        .test_before_acquire(false)
+        .before_acquire(move |connection, about| {
+            let is_recent = at_acquire.precedes(&about);
+            Box::pin(async move {
+                Ok(is_recent && (about.idle_for < TRUSTED_IDLE || answers(connection).await))
+            })
+        })
+        .after_release(move |_, about| {
+            Box::pin(std::future::ready(Ok(at_release.precedes(&about))))
+        })
+        .connect_lazy_with(options)
+}
+
+/// One outside the pool.
+pub(super) async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
+    let mut connection = PgConnection::connect_with(options).await?;
+    prepare(&mut connection).await?;
+    Ok(connection)
+}
+
+async fn prepare(connection: &mut PgConnection) -> sqlx::Result<()> {
+    for settings in NOTICE_LOST_CLIENTS {
+        match sqlx::raw_sql(settings).execute(&mut *connection).await {
+            // Some hosted servers do not let a client change them.
+            Ok(_) | Err(sqlx::Error::Database(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+async fn answers(connection: &mut PgConnection) -> bool {
+    matches!(timeout(PING_TIMEOUT, connection.ping()).await, Ok(Ok(())))
+}
+
+pub(super) async fn wait_for_server(options: &PgConnectOptions) -> anyhow::Result<()> {
+    const STARTING_UP: &str = "57P03";
+    let deadline = Instant::now() + START_PATIENCE;
+    loop {
+        let attempt = timeout(ANSWER_TIMEOUT, PgConnection::connect_with(options)).await;
+        match attempt.unwrap_or_else(|elapsed| Err(sqlx::Error::Io(elapsed.into()))) {
+            Ok(connection) => return Ok(connection.close().await?),
+            // Recovery after a crash takes as long as it takes.
+            Err(sqlx::Error::Database(cause)) if cause.code().as_deref() == Some(STARTING_UP) => {}
+            // Invalid data is a refused certificate, which waiting does not mend.
+            Err(sqlx::Error::Io(cause))
+                if Instant::now() < deadline && cause.kind() != std::io::ErrorKind::InvalidData => {
+            }
+            Err(error) => anyhow::bail!(
+                "cannot connect to Postgres at {}:{}: {error}",
+                options.get_host(),
+                options.get_port()
+            ),
+        }
+        sleep(Duration::from_millis(100)).await;
+    }
+}
