@@ -1,6 +1,6 @@
 use reqwest::Method;
 
-use crate::harness::{Database, Reply, TestApp};
+use crate::harness::{Database, Reply, TestApp, refusal};
 
 const API_KEY: &str = "an-api-key-for-the-tests";
 const ADMIN_KEY: &str = "an-admin-key-for-the-tests";
@@ -10,13 +10,6 @@ fn ask(app: &TestApp, method: Method, path: &str, headers: &[(&str, &str)]) -> R
         .iter()
         .fold(app.request(method, path), |request, &(name, value)| request.header(name, value));
     Reply::of(request).unwrap()
-}
-
-/// The log of a service that will not start.
-fn refusal(variables: &[(&str, &str)]) -> String {
-    let mut app = TestApp::spawn(|command| command.envs(variables.iter().copied()));
-    assert!(!app.exit_status().success());
-    app.log()
 }
 
 #[test]

@@ -2,11 +2,18 @@
 #![cfg(feature = "server")]
 
 mod access;
+mod backups;
+mod crashes;
 mod deletes;
 mod harness;
+mod limits;
 mod lists;
 mod live;
+mod outages;
 mod refits;
+mod replicas;
 mod spec;
+mod tls;
 mod transfer;
+mod upgrades;
 mod writes;

@@ -5,10 +5,6 @@ use serde_json::{Value, json};
 
 use crate::harness::{Database, TestApp, eventually, two_camps};
 
-fn serving(app: &TestApp) -> Value {
-    app.get("/v1/users/a0/recommendations")["model"].take()
-}
-
 /// Long enough for a timer of one second to fire, were it going to.
 fn let_the_timer_pass() {
     sleep(Duration::from_millis(2_500));
@@ -25,7 +21,7 @@ fn a_refit_is_polled_until_its_model_answers() {
         Some(app.get(location)).filter(|refit| refit["status"] == "succeeded")
     });
     let model = app.get("/v1/admin/models/current");
-    assert_eq!([&serving(&app), &model["id"]], [&refit["model"]; 2]);
+    assert_eq!([&json!(app.serving()), &model["id"]], [&refit["model"]; 2]);
     assert_eq!(
         (&model["method"], &model["clusters"]),
         (&json!("paper"), &json!([{"size": 60}, {"size": 60}]))
@@ -66,7 +62,7 @@ fn a_refit_without_ratings_says_so_and_the_last_good_model_stays() {
     app.delete("/v1/users/a0/ratings/i");
     fails();
     assert_eq!(
-        [serving(&app), app.get("/v1/admin/models/current")["id"].take()],
+        [json!(app.serving()), app.get("/v1/admin/models/current")["id"].take()],
         [model.clone(), model]
     );
     assert!(app.try_get("/metrics").text.contains("kith_refits_total{outcome=\"failed\"} 2"));
@@ -104,7 +100,7 @@ fn the_same_data_gives_the_same_fresh_model_however_it_arrived() {
 fn the_first_fit_does_not_wait_for_the_timer() {
     let app = TestApp::on(&Database::start(), &["--refit-every", "1h", "--method", "paper"])
         .with_two_camps();
-    eventually("a model answers", || serving(&app).as_i64());
+    eventually("a model answers", || app.serving());
     assert_eq!(app.get("/v1/admin/models/current")["method"], "paper");
 }
 
@@ -113,23 +109,22 @@ fn the_timer_refits_only_what_has_changed_and_not_over_an_activated_model() {
     let app = TestApp::on(&Database::start(), &["--refit-every", "1s"]);
     let (ratings, _) = two_camps();
     app.csv("ratings", &ratings);
-    let first = eventually("a model answers", || serving(&app).as_i64());
+    let first = eventually("a model answers", || app.serving());
     app.delete("/v1/users/nobody");
     let_the_timer_pass();
-    assert_eq!(serving(&app), first);
+    assert_eq!(app.serving(), Some(first));
 
     app.rate("a0", "new", true);
-    let second =
-        eventually("the timer refits", || serving(&app).as_i64().filter(|&model| model > first));
+    let second = eventually("the timer refits", || app.serving().filter(|&model| model > first));
     assert_eq!(app.post(&format!("/v1/admin/models/{first}/activate"), json!({}))["pinned"], true);
     app.rate("a1", "new", true);
     let_the_timer_pass();
-    assert_eq!(serving(&app), first);
+    assert_eq!(app.serving(), Some(first));
 
     app.delete("/v1/admin/models/pin");
-    eventually("the timer resumes", || serving(&app).as_i64().filter(|&model| model > second));
+    eventually("the timer resumes", || app.serving().filter(|&model| model > second));
     app.post(&format!("/v1/admin/models/{first}/activate"), json!({}));
-    assert_eq!(app.refit(json!({})), serving(&app), "asking for a refit lifts the pin");
+    assert_eq!(app.refit(json!({})), json!(app.serving()), "asking for a refit lifts the pin");
 }
 
 #[test]
@@ -158,7 +153,16 @@ fn an_unreadable_model_leads_to_a_refit() {
     app.database()
         .sql("update model_parts set bytes = set_byte(bytes, 99, get_byte(bytes, 99) # 1)");
     app.restart();
-    assert_ne!(broken, eventually("a model answers", || serving(&app).as_i64()));
+    assert_ne!(broken, eventually("a model answers", || app.serving()));
     app.try_post(&format!("/v1/admin/models/{broken}/activate"), json!({}))
         .problem(409, "unreadable_model");
+}
+
+#[test]
+fn a_refit_that_is_cut_short_three_times_fails_and_the_next_one_runs() {
+    let app = TestApp::start().with_two_camps();
+    app.database().sql("insert into refits (status, attempts) values ('running', 3)");
+    assert_eq!(app.refit(json!({})), 1);
+    assert!(app.get("/v1/admin/refits/1")["error"].as_str().unwrap().contains("cut short"));
+    assert_eq!(app.metric("kith_refits_total{outcome=\"failed\"}"), 1.0);
 }

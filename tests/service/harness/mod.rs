@@ -1,5 +1,8 @@
 //! Starts `kith serve`, and talks to it.
 
+mod database;
+mod network;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs::{self, File};
@@ -9,7 +12,6 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use kith::store::embedded::Embedded;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -18,8 +20,10 @@ use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use tempfile::TempDir;
+
+pub use self::database::{Database, Frozen, postmaster};
+pub use self::network::Network;
 
 pub const KITH: &str = env!("CARGO_BIN_EXE_kith");
 
@@ -51,47 +55,19 @@ pub fn encoded(id: &str) -> String {
     utf8_percent_encode(id, NON_ALPHANUMERIC).to_string()
 }
 
-/// A Postgres that outlives the services that use it.
-pub struct Database {
-    postgres: Embedded,
-    runtime: tokio::runtime::Runtime,
-    _folder: TempDir,
+/// The output of a program that must succeed.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
-impl Database {
-    pub fn start() -> Arc<Self> {
-        let folder = tempfile::tempdir().unwrap();
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let postgres = runtime.block_on(Embedded::start(folder.path())).unwrap();
-        Arc::new(Self { postgres, runtime, _folder: folder })
-    }
-
-    pub fn url(&self) -> String {
-        self.postgres.url()
-    }
-
-    pub fn session(&self) -> Session<'_> {
-        let connection = self.runtime.block_on(PgConnection::connect(&self.url())).unwrap();
-        Session { database: self, connection }
-    }
-
-    pub fn sql(&self, statements: &str) -> Vec<String> {
-        self.session().sql(statements)
-    }
-}
-
-pub struct Session<'a> {
-    database: &'a Database,
-    connection: PgConnection,
-}
-
-impl Session<'_> {
-    /// The first column of each row, as text.
-    pub fn sql(&mut self, statements: &str) -> Vec<String> {
-        let rows = sqlx::raw_sql(AssertSqlSafe(statements)).fetch_all(&mut self.connection);
-        let rows = self.database.runtime.block_on(rows).unwrap();
-        rows.iter().map(|row| row.try_get_unchecked(0).unwrap_or_default()).collect()
-    }
+/// The log of a service that will not start.
+pub fn refusal(variables: &[(&str, &str)]) -> String {
+    let mut app = TestApp::spawn(|command| command.envs(variables.iter().copied()));
+    assert!(!app.exit_status().success());
+    app.log()
 }
 
 pub struct Reply {
@@ -191,6 +167,22 @@ impl TestApp {
         self.database.as_ref().expect("started on a database of the test's")
     }
 
+    pub fn address(&self) -> &str {
+        self.url.trim_start_matches("http://")
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    /// Then its memory also holds every commit so far.
+    pub fn wait_until_writable(&self) {
+        eventually("a write is taken", || {
+            let reply = Reply::of(self.request(Method::DELETE, "/v1/users/nobody")).unwrap();
+            (reply.status != 503).then(|| reply.ok())
+        });
+    }
+
     /// Standard output and error, since the last start.
     pub fn log(&self) -> String {
         fs::read_to_string(self.folder.path().join("log")).unwrap()
@@ -268,6 +260,31 @@ impl TestApp {
         let refit = self.post("/v1/admin/refits?wait=true", request);
         assert_eq!(refit["status"], "succeeded", "{refit}");
         refit["model"].clone()
+    }
+
+    /// Returns the path to poll.
+    #[track_caller]
+    pub fn ask_for_refit(&self, request: Value) -> String {
+        format!("/v1/admin/refits/{}", self.post("/v1/admin/refits", request)["id"])
+    }
+
+    /// The refit at `path`, once it has finished.
+    #[track_caller]
+    pub fn outcome(&self, path: &str) -> Value {
+        let is_over = |refit: &Value| refit["status"] == "succeeded" || refit["status"] == "failed";
+        eventually("the refit ends", || Some(self.get(path)).filter(is_over))
+    }
+
+    /// The id of the model that answers.
+    pub fn serving(&self) -> Option<i64> {
+        self.get("/v1/users/a0/recommendations")["model"].as_i64()
+    }
+
+    #[track_caller]
+    pub fn metric(&self, series: &str) -> f64 {
+        let metrics = self.try_get("/metrics").text;
+        let value = metrics.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+        value.unwrap().parse().unwrap()
     }
 
     /// The items of a user's recommendations.

@@ -1,0 +1,89 @@
+//! A way to Postgres that can fail as a network does.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::thread;
+
+use super::Database;
+
+pub struct Network {
+    address: SocketAddr,
+    faults: Arc<Faults>,
+}
+
+#[derive(Default)]
+struct Faults {
+    is_cut: AtomicBool,
+    /// A connection carries nothing once this has changed.
+    era: AtomicUsize,
+    loses_commit_answer: AtomicBool,
+}
+
+impl Network {
+    pub fn to(database: &Database) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let network = Self { address: listener.local_addr().unwrap(), faults: Arc::default() };
+        let (faults, socket) = (network.faults.clone(), database.cluster().join(".s.PGSQL.5432"));
+        thread::spawn(move || {
+            for client in listener.incoming().flatten().filter(|_| !faults.is_cut.load(SeqCst)) {
+                let faults = Arc::clone(&faults);
+                let Ok(server) = UnixStream::connect(&socket) else { continue };
+                thread::spawn(move || relay(&client, &server, &faults));
+            }
+        });
+        network
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://kith@{}/postgres?sslmode=disable", self.address)
+    }
+
+    /// New connections are refused. Open ones fall silent for good, and neither end is told.
+    pub fn cut(&self) {
+        self.faults.is_cut.store(true, SeqCst);
+        self.faults.era.fetch_add(1, SeqCst);
+    }
+
+    pub fn mend(&self) {
+        self.faults.is_cut.store(false, SeqCst);
+    }
+
+    /// The next commit reaches Postgres, and its connection breaks before the answer is back.
+    pub fn lose_the_next_commit_s_answer(&self) {
+        self.faults.loses_commit_answer.store(true, SeqCst);
+    }
+}
+
+fn relay(client: &TcpStream, server: &UnixStream, faults: &Faults) {
+    client.set_nodelay(true).ok();
+    let era = faults.era.load(SeqCst);
+    let is_live = || faults.era.load(SeqCst) == era;
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            pump(server, client, |_| is_live());
+            if is_live() {
+                client.shutdown(Shutdown::Both).ok();
+            }
+        });
+        pump(client, server, |bytes| {
+            if bytes.ends_with(b"commit\0") && faults.loses_commit_answer.swap(false, SeqCst) {
+                client.shutdown(Shutdown::Both).ok();
+            }
+            is_live()
+        });
+        server.shutdown(Shutdown::Write).ok();
+    });
+}
+
+fn pump(mut from: impl Read, mut to: impl Write, passes: impl Fn(&[u8]) -> bool) {
+    let mut buffer = [0; 16 << 10];
+    while let Ok(length @ 1..) = from.read(&mut buffer) {
+        if passes(&buffer[..length]) {
+            to.write_all(&buffer[..length]).ok();
+        }
+    }
+}
