@@ -70,8 +70,8 @@ export function link(kind, id) {
   return button;
 }
 
-/** @type {(kind: Kind, ids: string[]) => Child[]} */
-const links = (kind, ids) => ids.flatMap((id) => [", ", link(kind, id)]).slice(1);
+/** @param {string[]} items */
+const links = (items) => items.map((item) => html("span", { class: "listed" }, link("item", item)));
 
 /** @param {string} user */
 async function renderUser(user) {
@@ -94,7 +94,7 @@ async function renderUser(user) {
   return [
     note(describe(profile), " ", html("span", { class: "badge" }, BASES[list.basis])),
     rows.length ? html("ol", { class: "list" }, ...rows) : note("Nothing is left to recommend."),
-    ...(others.length ? [note("A stranger would get ", ...links("item", others), ".")] : []),
+    ...(others.length ? [note("A stranger would get ", ...links(others))] : []),
   ];
 }
 
@@ -117,7 +117,7 @@ function describe(profile) {
 function explain({ because_you_liked: liked, friends_liked, cluster_probability }) {
   /** @type {Child[][]} */
   const parts = [];
-  if (liked.length) parts.push(["liked ", ...links("item", liked)]);
+  if (liked.length) parts.push(["liked ", ...links(liked)]);
   if (friends_liked) parts.push([`${counted(friends_liked, "friend")} liked it`]);
   if (cluster_probability) parts.push([`${percent(cluster_probability)} in their cluster like it`]);
   return parts.flatMap((part) => [" · ", ...part]).slice(1);

@@ -12,7 +12,7 @@ import { renderSufficiency } from "./sufficiency.js";
 
 const POLL_MILLISECONDS = 2000;
 
-/** The id of the model that the pictures show; null for none, undefined before the first look. */
+/** The id of the model that the pictures show; null for none, undefined when they are stale. */
 let drawn = /** @type {number | null | undefined} */ (undefined);
 
 async function refresh() {
@@ -22,9 +22,13 @@ async function refresh() {
       request("GET", "stats"),
       request("GET", "admin/models"),
     ]);
-    showService(stats, models);
+    const current = models.find((model) => model.current);
+    showService(stats, current !== undefined);
+    showModels(models, refresh);
+    await draw(current?.id ?? null);
     byId("outage").textContent = "";
   } catch (error) {
+    drawn = undefined;
     const isLocked = error instanceof Problem && [401, 403].includes(error.status);
     if (isLocked) askForKey(key.get() ? error.message : "");
     byId("outage").textContent = isLocked ? "" : messageOf(error);
@@ -34,7 +38,6 @@ async function refresh() {
 /** @param {string} refusal */
 function askForKey(refusal) {
   key.forget();
-  drawn = undefined;
   byId("service").hidden = byId("forget-key").hidden = true;
   byId("unlock").hidden = false;
   byId("refusal").textContent = refusal;
@@ -43,20 +46,25 @@ function askForKey(refusal) {
 
 /**
  * @param {Stats} stats
- * @param {Model[]} models
+ * @param {boolean} hasModel
  */
-function showService(stats, models) {
-  const current = models.find((model) => model.current);
+function showService(stats, hasModel) {
   byId("unlock").hidden = true;
   byId("service").hidden = false;
   byId("forget-key").hidden = !key.get();
   byId("welcome").hidden = stats.ratings > 0;
   byId("lookups").hidden = stats.items === 0;
-  byId("pictures").hidden = !current;
+  byId("pictures").hidden = !hasModel;
   showCounts(stats);
-  showModels(models, refresh);
-  if (drawn === (current?.id ?? null)) return;
-  drawn = current?.id ?? null;
+}
+
+/** @param {number | null} id */
+async function draw(id) {
+  if (drawn === id) return;
+  drawn = id;
+  // This route answers once the replica serves the model, so all that follows is of one model.
+  /** @type {Model | null} */
+  const current = id === null ? null : await request("GET", "admin/models/current");
   showFirstRequests();
   showLookups();
   suggestDemoUser();

@@ -14,7 +14,7 @@ import { ago, byId, counted, html, messageOf, scrolling } from "./dom.js";
  */
 
 const PROGRESS_MILLISECONDS = 250;
-const COLUMNS = ["Model", "Fitted", "Method", "Clusters", "Levels", "Took", "State"];
+const COLUMNS = ["Model", "State", "Fitted", "Method", "Clusters", "Levels", "Took"];
 
 /** What the table was built from. It is rebuilt only on a change, which would drop the focus. */
 let listed = "";
@@ -60,8 +60,8 @@ function historyRow(model, refresh) {
     "tr",
     {},
     html("th", { scope: "row" }, String(model.id)),
-    ...cells.map((text) => html("td", {}, text)),
     html("td", {}, ...controls(model, refresh)),
+    ...cells.map((text) => html("td", {}, text)),
   );
 }
 
