@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use smol_str::SmolStr;
 
 use super::paged::Paged;
 
@@ -13,7 +14,8 @@ const SHARDS: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Directory {
-    names: Paged<Option<Arc<str>>>,
+    /// A short name lies in its page, which saves each look-up a miss of the cache.
+    names: Paged<Option<SmolStr>>,
     shards: Paged<Arc<HashTable<u32>>>,
     hasher: RandomState,
     count: usize,

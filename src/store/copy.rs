@@ -1,10 +1,9 @@
 //! Ratings and friendships in the binary format of `COPY`, as the PostgreSQL manual gives it.
 
-use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 
-use super::{Error, Result};
-use crate::estimator::{Item, Rating, User};
+use super::Result;
+use crate::estimator::User;
 use crate::ingest::Micros;
 use crate::live::Rated;
 
@@ -12,14 +11,13 @@ const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const TRAILER: &[u8] = &(-1_i16).to_be_bytes();
 const NULL: i32 = -1;
 /// Postgres counts time from the year 2000.
-const POSTGRES_EPOCH: Micros = 946_684_800_000_000;
+pub(super) const POSTGRES_EPOCH: Micros = 946_684_800_000_000;
 
 /// A table's row: a count of fields, then each field's length and bytes.
 pub(super) trait Record: Copy {
     const TABLE: &str;
     const FIELDS: i16;
     fn write(&self, out: &mut Vec<u8>);
-    fn read(fields: &mut &[u8]) -> Option<Self>;
 }
 
 impl Record for Rated {
@@ -35,14 +33,6 @@ impl Record for Rated {
             None => out.extend(NULL.to_be_bytes()),
         }
     }
-
-    fn read(fields: &mut &[u8]) -> Option<Self> {
-        let user = User(u32::from_be_bytes(take(fields)?));
-        let item = Item(u32::from_be_bytes(take(fields)?));
-        let at = i64::from_be_bytes(take(fields)?).checked_add(POSTGRES_EPOCH)?;
-        let liked = take(fields).map(|[liked]| liked != 0);
-        Some(Self { user, rating: Rating::new(item, liked.into()), at })
-    }
 }
 
 impl Record for (User, User) {
@@ -53,22 +43,11 @@ impl Record for (User, User) {
         put(out, self.0.0.to_be_bytes());
         put(out, self.1.0.to_be_bytes());
     }
-
-    fn read(fields: &mut &[u8]) -> Option<Self> {
-        Some((User(u32::from_be_bytes(take(fields)?)), User(u32::from_be_bytes(take(fields)?))))
-    }
 }
 
 fn put<const N: usize>(out: &mut Vec<u8>, value: [u8; N]) {
     out.extend((N as i32).to_be_bytes());
     out.extend(value);
-}
-
-/// `None` for a null.
-fn take<const N: usize>(fields: &mut &[u8]) -> Option<[u8; N]> {
-    let (value, rest) = fields.strip_prefix(&(N as i32).to_be_bytes())?.split_first_chunk()?;
-    *fields = rest;
-    Some(*value)
 }
 
 /// Inserts all of `rows`, or none and returns false if one of their keys is taken.
@@ -95,21 +74,4 @@ pub(super) async fn insert_unless_present<T: Record>(
     };
     sqlx::raw_sql(end).execute(db).await?;
     Ok(copied)
-}
-
-pub(super) async fn read_table<T: Record>(db: &mut PgConnection) -> Result<Vec<T>> {
-    let mut rows = Vec::new();
-    let mut messages = db.copy_out_raw(&format!("copy {} to stdout binary", T::TABLE)).await?;
-    // Postgres sends a message for each row.
-    while let Some(message) = messages.try_next().await? {
-        let message = message.strip_prefix(HEADER).unwrap_or(&message);
-        if message != TRAILER {
-            let fields = message.strip_prefix(&T::FIELDS.to_be_bytes());
-            let row = fields.and_then(|mut fields| T::read(&mut fields));
-            rows.push(
-                row.ok_or_else(|| Error::Internal(format!("a row of {} is unreadable", T::TABLE)))?,
-            );
-        }
-    }
-    Ok(rows)
 }

@@ -146,6 +146,21 @@ fn a_batch_may_have_more_values_than_a_statement_has_parameters() {
 }
 
 #[test]
+fn a_start_reads_every_block_of_the_tables() {
+    let mut app = TestApp::start();
+    // Sparse blocks, so that few rows take several reads.
+    app.database().sql(
+        "alter table ratings set (fillfactor = 10); alter table friendships set (fillfactor = 10)",
+    );
+    let rating = |n| format!("u{},i{n},{},{}", n % 7, ["1", "0", "seen"][n % 3], 1_000_000_000 + n);
+    app.csv("ratings", &table("user,item,liked,at", 40_000, rating));
+    app.csv("friendships", &table("user,friend", 30_000, |n| format!("u{},f{}", n % 200, n / 200)));
+    app.delete("/v1/users/u3");
+    app.restart();
+    app.assert_agrees_with_database();
+}
+
+#[test]
 fn awkward_ids_stay_apart_and_as_typed() {
     let mut app = TestApp::start();
     let ids = [
