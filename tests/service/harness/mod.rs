@@ -188,8 +188,12 @@ impl TestApp {
         fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.process.id() as i32)
+    }
+
     pub fn signal(&self, signal: Signal) {
-        kill(Pid::from_raw(self.process.id() as i32), signal).unwrap();
+        kill(self.pid(), signal).unwrap();
     }
 
     pub fn exit_status(&mut self) -> ExitStatus {

@@ -1,0 +1,91 @@
+//! Load from 32 clients, through `wrk`, on users and items at random.
+
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::tables::{Shape, file};
+
+pub const CLIENTS: &str = "32";
+
+pub struct Load {
+    /// Lua expressions.
+    user: String,
+    item: String,
+    seconds: u32,
+}
+
+pub struct Measured {
+    pub rate: f64,
+    pub p99_ms: f64,
+}
+
+impl Load {
+    pub fn new(shape: &Shape, seconds: u32) -> Self {
+        let [user, item] =
+            [shape.users, shape.items].map(|count| format!("math.random(0, {})", count - 1));
+        Self { user, item, seconds }
+    }
+
+    pub fn top_ten(&self, url: &str) -> Measured {
+        self.run(url, &format!("'GET', '/v1/users/' .. {} .. '/recommendations'", self.user))
+    }
+
+    pub fn prediction(&self, url: &str) -> Measured {
+        self.run(
+            url,
+            &format!("'GET', '/v1/users/' .. {} .. '/predictions/' .. {}", self.user, self.item),
+        )
+    }
+
+    pub fn rating(&self, url: &str) -> Measured {
+        let body = format!(
+            r#"'{{"user":' .. {} .. ',"item":' .. {} .. ',"liked":true}}'"#,
+            self.user, self.item
+        );
+        self.run(
+            url,
+            &format!("'POST', '/v1/ratings', {{['Content-Type'] = 'application/json'}}, {body}"),
+        )
+    }
+
+    fn run(&self, url: &str, request: &str) -> Measured {
+        let script = file(&format!(
+            "function request() return wrk.format({request}) end\n\
+             function done(_, latency) print('p99: ' .. latency:percentile(99) / 1000) end\n"
+        ));
+        let mut wrk = Command::new("wrk");
+        wrk.args(["-t1", "-c", CLIENTS, "-d", &self.seconds.to_string(), url, "-s"])
+            .arg(script.path());
+        let report = output(&mut wrk);
+        assert!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "{report}");
+        Measured { rate: figure(&report, "Requests/sec:"), p99_ms: figure(&report, "p99:") }
+    }
+}
+
+/// Measures while `background` runs again and again.
+pub fn while_repeating<T, B>(background: impl Fn() -> B + Sync, measure: impl FnOnce() -> T) -> T {
+    let done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(Ordering::Relaxed) {
+                background();
+            }
+        });
+        let measured = measure();
+        done.store(true, Ordering::Relaxed);
+        measured
+    })
+}
+
+pub fn output(command: &mut Command) -> String {
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The number after `label`.
+pub fn figure(report: &str, label: &str) -> f64 {
+    report.split_once(label).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}

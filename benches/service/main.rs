@@ -1,0 +1,126 @@
+//! Times a release build of the service beside bare axum, bare Postgres and ALS, in one run.
+//!
+//! `cargo bench -- --help` lists the shapes of data. It needs Linux, `wrk`, `psql` and `pgbench`,
+//! and for ALS a `--python` that has `implicit`.
+
+mod floors;
+#[allow(dead_code, unused_imports)]
+#[path = "../../tests/service/harness/mod.rs"]
+mod harness;
+mod load;
+mod routes;
+mod tables;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Parser;
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::harness::TestApp;
+use crate::load::Load;
+use crate::tables::{Shape, Tables};
+
+const ROWS_A_REQUEST: usize = 1_000_000;
+
+#[derive(Parser)]
+struct Args {
+    #[command(flatten)]
+    shape: Shape,
+    /// A Python that has `implicit`, to time ALS
+    #[arg(long)]
+    python: Option<PathBuf>,
+    /// The length of each run of 32 clients
+    #[arg(long, default_value_t = 5)]
+    seconds: u32,
+    /// Time every other route and command too
+    #[arg(long)]
+    wide: bool,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() {
+    let args = Args::parse();
+    let tables = Tables::draw(&args.shape);
+    let rows = (tables.ratings.len() + tables.friendships.len()) as f64;
+    println!("{} ratings, {} friendships", tables.ratings.len(), tables.friendships.len());
+
+    let load = Load::new(&args.shape, args.seconds);
+    let als = args.python.map(|python| floors::als_seconds(&python, &tables));
+    let postgres = floors::postgres(&tables, &args.shape, args.seconds);
+    let axum = floors::axum_rate(&load);
+
+    let mut app = TestApp::with(|command| command);
+    let (later, first) = tables.ratings.split_at(tables.ratings.len() / 100);
+    let import = first.len() as f64 / upload(&app, "ratings", tables::RATINGS, first);
+    compare("CSV import, rows/s", import, "COPY in", postgres.copy_in_rate);
+    upload(&app, "friendships", tables::FRIENDSHIPS, &tables.friendships);
+
+    let refit = |name: &str, request| {
+        let seconds = seconds(|| app.refit(request));
+        let ratio =
+            als.map_or(String::new(), |als| format!("{:6.1} x ALS ({als:.1} s)", als / seconds));
+        println!("{name:42} {seconds:10.2} {ratio}");
+    };
+    refit(
+        "paper refit, s",
+        json!({"method": "paper", "clusters": args.shape.clusters, "levels": 4, "fresh": true}),
+    );
+    refit("fresh auto refit, s", json!({"fresh": true}));
+    upload(&app, "ratings", tables::RATINGS, later);
+    refit("warm refit after 1% new ratings, s", json!({}));
+    show("peak memory, bytes a row", memory(&app, "VmHWM") / rows);
+
+    app.signal(Signal::SIGTERM);
+    app.exit_status();
+    let restart = seconds(|| app.start_again());
+    compare("restart, rows/s", rows / restart, "COPY out", postgres.copy_out_rate);
+    let top_ten = load.top_ten(&app.url);
+    compare("top ten, requests/s", top_ten.rate, "bare axum", axum);
+    compare("one prediction, requests/s", load.prediction(&app.url).rate, "bare axum", axum);
+    show("memory while serving, bytes a row", memory(&app, "VmRSS") / rows);
+    compare(
+        "single ratings, requests/s",
+        load.rating(&app.url).rate,
+        "pgbench",
+        postgres.upsert_rate,
+    );
+
+    show("top ten's 99th percentile, ms", top_ten.p99_ms);
+    let in_refit =
+        load::while_repeating(|| app.refit(json!({"fresh": true})), || load.top_ten(&app.url));
+    compare("the same during refits, ms", in_refit.p99_ms, "idle", top_ten.p99_ms);
+    if args.wide {
+        routes::time_all(&app, &tables, &args.shape);
+    }
+}
+
+/// Returns the seconds spent in requests.
+fn upload(app: &TestApp, kind: &str, header: &str, rows: &[String]) -> f64 {
+    let bodies = rows.chunks(ROWS_A_REQUEST).map(|rows| tables::csv(header, rows));
+    bodies.map(|body| seconds(|| app.csv(kind, &body))).sum()
+}
+
+fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64()
+}
+
+/// In bytes, without Postgres.
+fn memory(app: &TestApp, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", app.pid())).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    1024.0 * line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap()
+}
+
+fn show(name: &str, figure: f64) {
+    println!("{name:42} {figure:10.2}");
+}
+
+fn compare(name: &str, figure: f64, floor_name: &str, floor: f64) {
+    println!("{name:42} {figure:10.2} {:6.2} x {floor_name} ({floor:.2})", figure / floor);
+}
