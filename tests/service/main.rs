@@ -5,6 +5,7 @@ mod access;
 mod backups;
 mod crashes;
 mod deletes;
+mod docs;
 mod harness;
 mod limits;
 mod lists;
