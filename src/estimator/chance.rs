@@ -29,6 +29,17 @@ impl Chance {
         (self.0 >> 40) as f32 / (1 << 24) as f32
     }
 
+    /// A position, drawn with these probabilities.
+    #[inline(always)]
+    pub fn pick(self, probabilities: &[f32]) -> usize {
+        let (mut left, mut position) = (self.uniform(), 0);
+        for probability in &probabilities[..probabilities.len() - 1] {
+            left -= probability;
+            position += usize::from(left >= 0.0);
+        }
+        position
+    }
+
     pub fn rng(self) -> Pcg64Mcg {
         Pcg64Mcg::seed_from_u64(self.0)
     }

@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::lanes::{LANES, Lanes, blocks, flat, flat_mut, softmax};
+use super::auto::Habits;
+use super::lanes::{LANES, Lanes, blocks, softmax};
 use super::numbering::Roster;
 use super::rows::{Table, raw, spread};
 use super::stages::likelihood::{Affinity, NOTHING, PerCluster};
@@ -20,13 +21,24 @@ pub struct Shares([u8; LANES]);
 impl Shares {
     #[inline(always)]
     pub fn new(shares: Lanes) -> Self {
-        Self((shares.map(f32::sqrt) * 255.0 + 0.5).0.map(|root| root as u8))
+        Self(
+            (shares.map(f32::sqrt) * 255.0)
+                .min(Lanes::splat(255.0))
+                .rounded()
+                .map(|root| root as u8),
+        )
     }
 
     #[inline(always)]
     pub fn get(self) -> Lanes {
         let roots = Lanes::from_fn(|lane| self.0[lane].into()) * (1.0 / 255.0);
         roots * roots
+    }
+
+    pub fn likeliest(blocks: &[Self]) -> u8 {
+        let roots: &[u8] = bytemuck::cast_slice(blocks);
+        let peak = roots.iter().max();
+        roots.iter().position(|root| Some(root) == peak).unwrap_or(0) as u8
     }
 }
 
@@ -44,7 +56,8 @@ impl Cells {
 
     #[inline(always)]
     pub fn new(preferences: Lanes, audience: Lanes) -> Self {
-        let preferences = (preferences * Self::STEPS).0.map(|steps| steps as u16);
+        let steps = (preferences * Self::STEPS - 0.5).min(Lanes::splat(u16::MAX.into()));
+        let preferences = steps.rounded().map(|steps| steps as u16);
         Self { preferences, audience: Shares::new(audience) }
     }
 
@@ -63,10 +76,31 @@ pub struct Verdict {
     pub certainty: u8,
 }
 
-impl Verdict {
+/// The best level so far for each of sixteen clusters.
+pub struct BestLevels {
+    pub levels: [u32; LANES],
+    pub scores: Lanes,
+}
+
+impl BestLevels {
+    pub const NONE: Self = Self { levels: [0; LANES], scores: Lanes::splat(f32::MIN) };
+
+    /// Of equal scores, the first that was offered stays.
     #[inline(always)]
-    pub fn new(level: usize, probability: f32) -> Self {
-        Self { level: level as u8, certainty: (probability * 255.0 + 0.5) as u8 }
+    pub fn offer(&mut self, level: usize, scores: Lanes) {
+        for (lane, best) in self.levels.iter_mut().enumerate() {
+            *best = if scores[lane] > self.scores[lane] { level as u32 } else { *best };
+        }
+        self.scores = self.scores.max(scores);
+    }
+
+    /// Appends the verdicts of the first `clusters`.
+    #[inline(always)]
+    pub fn append(&self, probabilities: Lanes, clusters: usize, out: &mut Vec<Verdict>) {
+        let pairs = self.levels.iter().zip((probabilities * 255.0).rounded()).take(clusters);
+        out.extend(
+            pairs.map(|(&level, odds)| Verdict { level: level as u8, certainty: odds as u8 }),
+        );
     }
 }
 
@@ -83,6 +117,11 @@ pub struct Clusters {
     #[serde(with = "raw")]
     pub labels: Vec<u8>,
     pub memberships: Table<Shares>,
+    /// Each cluster's share of all ratings. Empty under `paper`, to which the choice of items
+    /// says nothing.
+    pub volumes: Vec<Lanes>,
+    /// What a warm fit starts from.
+    pub habits: Option<Habits>,
 }
 
 impl Clusters {
@@ -119,23 +158,34 @@ impl Clusters {
     pub fn fold_in(&self, ratings: &[Rating], friends: &[User]) -> PerCluster {
         let mut scores = NOTHING;
         let labels = spread(friends, FOLD_IN_LIMIT).filter_map(|&friend| self.label(friend));
-        scores[..self.width()].copy_from_slice(&self.affinity.prior);
-        if friends.is_empty() {
+        for (block, score) in scores[..self.width()].iter_mut().enumerate() {
             // To the paper, having no friends points to the smallest cluster. A newcomer has
             // just not made any yet.
-            for (score, &size) in flat_mut(&mut scores).iter_mut().zip(&self.sizes) {
-                *score = (size as f32 + 0.01).ln();
-            }
-        }
-        for (block, score) in scores[..self.width()].iter_mut().enumerate() {
+            *score = if friends.is_empty() {
+                self.sizes_in(block).ln()
+            } else {
+                self.affinity.prior[block]
+            };
             *score += self.affinity.of_friends(labels.clone(), block);
             for rating in ratings {
-                let like = self.cells.at(rating.item().index(), block).preferences();
-                *score += if rating.is_like() { like } else { Lanes::splat(1.0) - like }.ln();
+                *score += self.likelihood(*rating, block).ln();
             }
         }
         softmax(&mut scores[..self.width()]);
         scores
+    }
+
+    /// How likely each cluster of a block is to give a rating, which is by row, up to a factor.
+    #[inline(always)]
+    pub fn likelihood(&self, rating: Rating, block: usize) -> Lanes {
+        let cells = self.cells.at(rating.item().index(), block);
+        let like = cells.preferences();
+        let opinion = if rating.is_like() { like } else { Lanes::splat(1.0) - like };
+        match self.volumes.get(block) {
+            // The least share that a byte can hold stands in for none.
+            Some(&volumes) => opinion * (cells.audience.get() + 1e-5) / (volumes + 1e-5),
+            None => opinion,
+        }
     }
 
     /// R̂: the chance that someone with this membership likes the item in `row`.
@@ -148,8 +198,8 @@ impl Clusters {
         sum.sum()
     }
 
-    pub fn listed(&self, membership: &PerCluster) -> Vec<f32> {
-        flat(membership)[..self.count()].to_vec()
+    pub fn sizes_in(&self, block: usize) -> Lanes {
+        Lanes::from_fn(|lane| self.sizes.get(block * LANES + lane).map_or(0.0, |&size| size as f32))
     }
 
     /// Moves the users' rows from a fit's positions to the caller's numbers.
@@ -169,6 +219,7 @@ impl Clusters {
             && self.cells.has_shape(items + 1, width)
             && self.verdicts.has_shape(items + 1, count)
             && self.verdicts.values().iter().all(|v| usize::from(v.level) < self.levels.len())
+            && self.habits.as_ref().is_none_or(|habits| habits.is_valid(count))
             && self.labels.len() == users
             && self.labels.iter().all(|&k| usize::from(k) < count || k == Self::UNPLACED)
             && self.memberships.has_shape(users, width)

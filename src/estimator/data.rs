@@ -12,6 +12,7 @@ macro_rules! index {
         pub struct $name(pub u32);
 
         impl $name {
+            #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
             }
@@ -72,14 +73,17 @@ impl From<Option<bool>> for Opinion {
 pub struct Rating(u32);
 
 impl Rating {
+    #[inline]
     pub fn new(item: Item, opinion: Opinion) -> Self {
         Self(item.0 << 2 | opinion as u32)
     }
 
+    #[inline]
     pub fn item(self) -> Item {
         Item(self.0 >> 2)
     }
 
+    #[inline]
     pub fn opinion(self) -> Opinion {
         match self.0 & 3 {
             0 => Opinion::Dislike,
@@ -88,11 +92,13 @@ impl Rating {
         }
     }
 
+    #[inline]
     pub fn is_like(self) -> bool {
         self.0 & 1 == 1
     }
 
     /// The same opinion of another item.
+    #[inline]
     pub(super) fn of(self, item: Item) -> Self {
         Self(item.0 << 2 | self.0 & 3)
     }
@@ -107,8 +113,15 @@ pub struct Tally {
 }
 
 impl Tally {
+    #[inline]
     pub fn total(self) -> u32 {
         self.likes.saturating_add(self.dislikes)
+    }
+
+    #[inline]
+    pub(super) fn count(&mut self, opinion: Opinion) {
+        self.likes += u32::from(opinion == Opinion::Like);
+        self.dislikes += u32::from(opinion == Opinion::Dislike);
     }
 }
 

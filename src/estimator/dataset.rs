@@ -77,12 +77,26 @@ impl Dataset {
         Self::from_rows(self.items(), ratings, self.friends.clone())
     }
 
+    /// The same data, with each item under a new number.
+    pub(super) fn with_items(&self, numbers: &[Item]) -> Self {
+        let ratings = Rows::build(self.users(), |user, out| {
+            let start = out.len();
+            out.extend(self.ratings.row(user).iter().map(|r| r.of(numbers[r.item().index()])));
+            out[start..].sort_unstable();
+        });
+        Self::from_rows(self.items(), ratings, self.friends.clone())
+    }
+
     /// The same ratings, with the friendships that pass `keep`, which must be symmetric.
     pub(super) fn with_friendships(mut self, keep: impl Fn(User, User) -> bool + Sync) -> Self {
         self.friends = Arc::new(Rows::build(self.users(), |user, row| {
             row.extend(self.friends.row(user).iter().filter(|&&f| keep(User(user as u32), f)));
         }));
         Self { fingerprints: OnceLock::new(), ..self }
+    }
+
+    pub(super) fn tallies(&self) -> &[Tally] {
+        &self.tallies
     }
 
     pub(super) fn rating_count(&self) -> usize {

@@ -6,10 +6,14 @@
 use std::ops::{Add, AddAssign, Div, Index, IndexMut, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 pub const LANES: usize = 16;
+/// Adding this rounds to a whole number, which is left in the low bits.
+const ROUND: f32 = 12_582_912.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C, align(64))]
 pub struct Lanes(pub [f32; LANES]);
 
@@ -41,24 +45,52 @@ impl Lanes {
     }
 
     #[inline(always)]
-    fn reduce(self, join: impl Fn(f32, f32) -> f32) -> f32 {
-        let mut values = self.0;
-        for half in [8, 4, 2, 1] {
-            for lane in 0..half {
-                values[lane] = join(values[lane], values[lane + half]);
-            }
-        }
-        values[0]
+    pub fn min(self, other: Self) -> Self {
+        Self::from_fn(
+            |lane| if self.0[lane] < other.0[lane] { self.0[lane] } else { other.0[lane] },
+        )
+    }
+
+    /// The nearest whole numbers, for sizes below 2²². Unlike a cast, this vectorises.
+    #[inline(always)]
+    pub fn rounded(self) -> [i32; LANES] {
+        bytemuck::cast::<_, [i32; LANES]>(self + ROUND)
+            .map(|bits| bits.wrapping_sub(ROUND.to_bits() as i32))
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> f32 {
+        (self * other).sum()
+    }
+
+    /// Folding goes through explicit vectors. On plain numbers the compiler would also take
+    /// apart the work that leads up to it, which is several times slower.
+    #[inline(always)]
+    fn reduce(self, join: impl Fn(f32x4, f32x4) -> f32x4) -> [f32; 4] {
+        let [a, b, c, d] = bytemuck::cast(self);
+        join(join(a, c), join(b, d)).to_array()
     }
 
     #[inline(always)]
     pub fn sum(self) -> f32 {
-        self.reduce(|a, b| a + b)
+        let [a, b, c, d] = self.reduce(f32x4::add);
+        (a + c) + (b + d)
     }
 
     #[inline(always)]
     pub fn largest(self) -> f32 {
-        self.reduce(larger)
+        let [a, b, c, d] = self.reduce(f32x4::fast_max);
+        larger(larger(a, c), larger(b, d))
+    }
+
+    /// The sum of some rows, each times its weight.
+    #[inline(always)]
+    pub fn combine<'a>(rows: &[Self], weights: impl IntoIterator<Item = &'a f32>) -> Self {
+        let mut sum = Self::ZERO;
+        for (&row, &weight) in rows.iter().zip(weights) {
+            sum += row * weight;
+        }
+        sum
     }
 
     #[inline(always)]
@@ -132,7 +164,7 @@ pub fn flat_mut(blocks: &mut [Lanes]) -> &mut [f32] {
 
 /// One instruction, unlike `f32::max`. It gives `b` if either is NaN.
 #[inline(always)]
-pub fn larger(a: f32, b: f32) -> f32 {
+pub const fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
@@ -168,9 +200,7 @@ pub fn softmax(blocks: &mut [Lanes]) {
 
 /// eˣ to five digits, in a form that vectorises. It stops at e^±40, clear of slow subnormals.
 #[inline(always)]
-pub fn exp(x: f32) -> f32 {
-    /// Adding this rounds to a whole number, which is left in the low bits.
-    const ROUND: f32 = 12_582_912.0;
+pub const fn exp(x: f32) -> f32 {
     let power = -larger(-larger(x, -40.0), -40.0) * std::f32::consts::LOG2_E;
     let rounded = power + ROUND;
     let r = (power - (rounded - ROUND)) * std::f32::consts::LN_2;
@@ -188,6 +218,16 @@ pub fn ln(x: f32) -> f32 {
     let square = z * z;
     let series = z * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))));
     series + exponent as f32 * std::f32::consts::LN_2
+}
+
+#[inline(always)]
+pub fn sigmoid(log_odds: f32) -> f32 {
+    1.0 / (1.0 + exp(-log_odds))
+}
+
+#[inline(always)]
+pub fn log_odds(probability: f32) -> f32 {
+    ln(probability / (1.0 - probability))
 }
 
 #[cfg(test)]

@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::auto::{Blend, Packed};
 use super::clusters::Clusters;
+use super::fit::Lineage;
 use super::lanes::LANES;
 use super::numbering::Slots;
+use super::ranking::Ranker;
 use super::rows::raw;
 use super::{Item, Method, Report, Tally};
 
@@ -46,6 +49,12 @@ pub struct Model {
     #[serde(with = "raw")]
     pub(super) fingerprints: Vec<u32>,
     pub(super) clusters: Option<Clusters>,
+    #[serde(with = "raw")]
+    pub(super) traits: Vec<Packed>,
+    /// Absent if the clusters alone predict as well.
+    pub(super) blend: Option<Blend>,
+    pub(super) ranker: Ranker,
+    pub(super) lineage: Lineage,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -129,5 +138,7 @@ impl Model {
         self.slots.is_valid()
             && items <= self.slots.len()
             && self.clusters.as_ref().is_none_or(|clusters| clusters.is_valid(users, items))
+            && self.blend.as_ref().is_none_or(|blend| blend.is_valid(users, items))
+            && self.ranker.is_valid(items, self.slots.len())
     }
 }

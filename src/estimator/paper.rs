@@ -4,7 +4,7 @@ use multiversion::multiversion;
 use rand::RngExt;
 
 use super::chance::Chance;
-use super::clusters::{Cells, Clusters, Shares, Verdict};
+use super::clusters::{BestLevels, Cells, Clusters, Shares};
 use super::lanes::{LANES, Lanes, argmax, blocks, flat, flat_mut, softmax};
 use super::rows::{Table, chunked};
 use super::stages::kmeans;
@@ -169,23 +169,17 @@ fn choose_preferences(
             let [dislikes, likes] = count_votes(raters.row(item), labels);
             for (block, out) in row.iter_mut().enumerate() {
                 let likelihood = |[no, yes]: [f32; 2]| dislikes[block] * no + likes[block] * yes;
-                let (mut best, mut choice) = (Lanes::splat(f32::MIN), [0; LANES]);
+                let (mut best, mut total) = (BestLevels::NONE, Lanes::ZERO);
                 for (&level, &logs) in order.iter().zip(&logs) {
-                    let score = likelihood(logs);
-                    for lane in 0..LANES {
-                        choice[lane] = if score[lane] > best[lane] { level } else { choice[lane] };
-                    }
-                    best = best.max(score);
+                    best.offer(level, likelihood(logs));
                 }
-                let mut total = Lanes::ZERO;
                 for &logs in &logs {
-                    total += (likelihood(logs) - best).exp();
+                    total += (likelihood(logs) - best.scores).exp();
                 }
-                let audience =
-                    (dislikes[block] + likes[block]) / raters.row(item).len().max(1) as f32;
-                *out = Cells::new(Lanes::from_fn(|lane| levels[choice[lane]] as f32), audience);
-                let lanes = 0..LANES.min(clusters - block * LANES);
-                verdicts.extend(lanes.map(|lane| Verdict::new(choice[lane], 1.0 / total[lane])));
+                let preferences = Lanes::from_fn(|lane| levels[best.levels[lane] as usize] as f32);
+                let everyone = raters.row(item).len().max(1) as f32;
+                *out = Cells::new(preferences, (dislikes[block] + likes[block]) / everyone);
+                best.append(Lanes::splat(1.0) / total, clusters - block * LANES, &mut verdicts);
             }
         }
         verdicts

@@ -33,14 +33,25 @@ pub struct Rows<T> {
 impl<T: Pod + Send + Sync> Rows<T> {
     /// `fill` appends one row's values to the list that it is given.
     pub fn build(rows: usize, fill: impl Fn(usize, &mut Vec<T>) + Sync) -> Self {
-        let chunks = chunked(rows, |rows| {
+        Self::build_with(rows, || (), |(), row, values| fill(row, values))
+    }
+
+    /// As [`Rows::build`], with room to work in that is made once for many rows.
+    pub fn build_with<Room>(
+        rows: usize,
+        room: impl Fn() -> Room + Sync + Send,
+        fill: impl Fn(&mut Room, usize, &mut Vec<T>) + Sync,
+    ) -> Self {
+        let chunks = (0..rows).into_par_iter().step_by(CHUNK).with_max_len(8);
+        let chunks = chunks.map_init(room, |room, first| {
             let mut values = Vec::new();
-            let ends = rows.map(|row| {
-                fill(row, &mut values);
+            let ends = (first..rows.min(first + CHUNK)).map(|row| {
+                fill(room, row, &mut values);
                 values.len() as u32
             });
             (ends.collect::<Vec<_>>(), values)
         });
+        let chunks: Vec<_> = chunks.collect();
         let mut starts = vec![0];
         let mut values = Vec::with_capacity(chunks.iter().map(|chunk| chunk.1.len()).sum());
         for (ends, chunk) in chunks {
@@ -153,6 +164,19 @@ impl<T: Pod + Send + Sync> Table<T> {
     #[inline(always)]
     pub fn at(&self, row: usize, column: usize) -> T {
         self.values[row * self.width + column]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> Option<&T> {
+        self.values.get(row * self.width + column)
+    }
+
+    pub fn with_width(self, width: usize) -> Self {
+        Self { width, ..self }
+    }
+
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
     }
 
     #[inline(always)]

@@ -16,8 +16,10 @@ pub const NOTHING: PerCluster = [Lanes::ZERO; blocks(MAX_CLUSTERS)];
 const IMPOSSIBLE: f32 = -1e30;
 
 /// An item's dislikes and likes in each cluster.
+pub type Counts = [PerCluster; 2];
+
 #[inline(always)]
-pub fn count_votes(votes: &[Vote], labels: &[u8]) -> [PerCluster; 2] {
+pub fn count_votes(votes: &[Vote], labels: &[u8]) -> Counts {
     let mut counts = [[0_i32; MAX_CLUSTERS]; 2];
     for vote in votes {
         counts[usize::from(vote.liked())][usize::from(labels[vote.user()]) % MAX_CLUSTERS] += 1;

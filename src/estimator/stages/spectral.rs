@@ -22,6 +22,8 @@ pub enum Operator {
     Graph,
     /// GGᵀ + NNᵀ, for the singular vectors of [G | N], with likes as 1 and dislikes as -1.
     Joint,
+    /// NNᵀ, with every rating as 1.
+    Choices,
 }
 
 /// Each user's coordinates on the leading `dimensions` eigenvectors, the largest first, weighted
@@ -68,8 +70,9 @@ pub fn embed(
 }
 
 struct Scales {
+    operator: Operator,
     users: Vec<f32>,
-    /// The squared scales of G's and N's columns, for [`Operator::Joint`].
+    /// The squared scales of G's and N's columns.
     columns: Option<(Vec<f32>, Vec<f32>)>,
 }
 
@@ -79,14 +82,15 @@ impl Scales {
             let mean = degrees.clone().sum::<usize>().max(1) as f32 / degrees.len() as f32;
             degrees.map(|degree| 1.0 / (degree as f32 + mean)).collect()
         }
-        let joint = operator == Operator::Joint;
+        let rated = operator != Operator::Graph;
         let users = (0..data.users() as u32).map(User);
-        let friends = |user| data.friends(user).len();
-        let row = |user| friends(user) + usize::from(joint) * data.ratings(user).len();
+        let friends = |user| operator.friends(data, user).len();
+        let row = |user| friends(user) + usize::from(rated) * data.ratings(user).len();
         let items = (0..data.items() as u32).map(|item| data.tally(Item(item)).total() as usize);
         Self {
+            operator,
             users: inverse(users.clone().map(row)).into_iter().map(f32::sqrt).collect(),
-            columns: joint.then(|| (inverse(users.map(friends)), inverse(items))),
+            columns: rated.then(|| (inverse(users.map(friends)), inverse(items))),
         }
     }
 }
@@ -101,18 +105,18 @@ fn multiply(
     whitening: &Array2<f64>,
     next: &mut Table<Lanes>,
 ) -> Array2<f64> {
-    let (width, whitening) = (basis.width(), to_table(whitening));
+    let (width, operator, whitening) = (basis.width(), scales.operator, to_table(whitening));
     let columns = scales.columns.as_ref().map(|(friend_scales, item_scales)| {
         let friends = Table::build(data.users(), width, |user, row| {
             for (block, out) in row.iter_mut().enumerate() {
-                *out = sum_of_friends(data, user, basis, block) * friend_scales[user];
+                *out = operator.sum_of_friends(data, user, basis, block) * friend_scales[user];
             }
         });
         let raters = data.raters();
         let items = Table::build(data.items(), width, |item, row| {
             for (block, out) in row.iter_mut().enumerate() {
                 let votes = raters.row(item).iter().map(|vote| (vote.user(), vote.liked()));
-                *out = signed_sum(votes, basis, block) * item_scales[item];
+                *out = operator.signed_sum(votes, basis, block) * item_scales[item];
             }
         });
         (friends, items)
@@ -124,23 +128,28 @@ fn multiply(
         for (user, row) in users.clone().zip(rows.chunks_mut(width)) {
             for (block, out) in row.iter_mut().enumerate() {
                 *out = match &columns {
-                    None => sum_of_friends(data, user, basis, block),
+                    None => operator.sum_of_friends(data, user, basis, block),
                     Some((friends, items)) => {
                         let ratings = data.ratings(User(user as u32)).iter();
                         let ratings = ratings.map(|r| (r.item().index(), r.is_like()));
-                        sum_of_friends(data, user, friends, block)
-                            + signed_sum(ratings, items, block)
+                        operator.sum_of_friends(data, user, friends, block)
+                            + operator.signed_sum(ratings, items, block)
                     }
                 };
             }
         }
+        let mut columns = vec![Vec::with_capacity(users.len()); width];
         for (user, row) in users.zip(rows.chunks_mut(width)) {
             transform(row, &whitening, scales.users[user], &mut sum);
             for (block, &lanes) in sum.iter().enumerate() {
-                for (dimension, &value) in flat(&sum).iter().enumerate() {
-                    gram.row_mut(dimension)[block] += lanes * value;
-                }
+                columns[block].push(lanes);
                 row[block] = lanes * scales.users[user];
+            }
+        }
+        for dimension in 0..width * LANES {
+            let values = columns[dimension / LANES].iter().map(|lanes| &lanes[dimension % LANES]);
+            for (out, column) in gram.row_mut(dimension).iter_mut().zip(&columns) {
+                *out = Lanes::combine(column, values.clone());
             }
         }
         gram
@@ -152,26 +161,40 @@ fn multiply(
     gram
 }
 
-#[inline(always)]
-fn sum_of_friends(data: &Dataset, user: usize, table: &Table<Lanes>, block: usize) -> Lanes {
-    let mut sum = Lanes::ZERO;
-    for friend in data.friends(User(user as u32)) {
-        sum += table.at(friend.index(), block);
+impl Operator {
+    #[inline(always)]
+    fn friends(self, data: &Dataset, user: User) -> &[User] {
+        if self == Self::Choices { &[] } else { data.friends(user) }
     }
-    sum
-}
 
-#[inline(always)]
-fn signed_sum(
-    rows: impl Iterator<Item = (usize, bool)>,
-    table: &Table<Lanes>,
-    block: usize,
-) -> Lanes {
-    let mut sum = Lanes::ZERO;
-    for (row, liked) in rows {
-        sum += table.at(row, block) * [-1.0, 1.0][usize::from(liked)];
+    #[inline(always)]
+    fn sum_of_friends(
+        self,
+        data: &Dataset,
+        user: usize,
+        table: &Table<Lanes>,
+        block: usize,
+    ) -> Lanes {
+        let mut sum = Lanes::ZERO;
+        for friend in self.friends(data, User(user as u32)) {
+            sum += table.at(friend.index(), block);
+        }
+        sum
     }
-    sum
+
+    #[inline(always)]
+    fn signed_sum(
+        self,
+        rows: impl Iterator<Item = (usize, bool)>,
+        table: &Table<Lanes>,
+        block: usize,
+    ) -> Lanes {
+        let (mut sum, signs) = (Lanes::ZERO, [if self == Self::Choices { 1.0 } else { -1.0 }, 1.0]);
+        for (row, liked) in rows {
+            sum += table.at(row, block) * signs[usize::from(liked)];
+        }
+        sum
+    }
 }
 
 /// `out` = `row` × `matrix` × `scale`.

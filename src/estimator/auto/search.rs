@@ -1,0 +1,168 @@
+//! Choosing K: clusterings of several sizes compete on ratings that they have not counted.
+
+use ndarray::Array2;
+
+use super::Effort;
+use super::levels::LevelPrior;
+use super::sampler::{Habits, Sampler};
+use crate::estimator::chance::Chance;
+use crate::estimator::lanes::{LANES, flat};
+use crate::estimator::stages::kmeans;
+use crate::estimator::stages::likelihood::count_votes;
+use crate::estimator::stages::spectral::{Operator, embed};
+use crate::estimator::{Data, Dataset, Params, Start};
+
+/// The sizes that are tried from Stage 1. Those between them are reached by merging.
+const LADDER: [usize; 9] = [1, 2, 3, 4, 6, 8, 12, 16, 32];
+/// Levels to begin with. Too many cost nothing, and the spare ones are joined at the end.
+const LEVELS: usize = 8;
+/// The most rated items, on which clusters are compared for merging.
+const COMPARED_ITEMS: usize = 2000;
+/// Steps of learning for a prior over levels that starts from nothing, and for one that follows.
+const FIRST_STEPS: usize = 10;
+const LATER_STEPS: usize = 2;
+/// The nats that a cluster must be worth.
+const PRICE_OF_A_CLUSTER: f64 = 2.0;
+
+/// A clustering that has settled, with K and d as `params` has them or else as the data does.
+pub fn cluster<'a>(
+    data: &'a Dataset,
+    params: &Params,
+    effort: Effort,
+    chance: Chance,
+) -> Sampler<'a> {
+    let operator =
+        if params.start == Some(Start::Graph) { Operator::Graph } else { Operator::Joint };
+    let dimensions = params.clusters.unwrap_or(0).max(LANES);
+    let points = embed(data, operator, dimensions, effort.spectral_steps, chance.of("spectral"));
+    let levels = params.levels.unwrap_or(LEVELS);
+    let sweeps = params.rounds.unwrap_or(effort.sweeps);
+    let start = |clusters: usize| {
+        let chance = chance.at(clusters);
+        let labels =
+            kmeans::cluster(&points, clusters.min(dimensions), clusters, chance.of("k-means"));
+        let prior = LevelPrior::new(clusters, levels, data.like_rate(), chance.of("types"));
+        let mut sampler = Sampler::new(data, labels, Habits::new(prior), chance.of("draws"));
+        sampler.habits.plain.learn(&sampler.sampled_counts(), FIRST_STEPS);
+        Contender::settled(sampler, sweeps)
+    };
+    let mut sampler = match params.clusters {
+        Some(clusters) => start(clusters.min(data.users())).sampler,
+        None => merge_down(climb(data, effort, start), effort).sampler,
+    };
+    let counts = sampler.sampled_counts();
+    let mut typed =
+        LevelPrior::new(sampler.clusters(), levels, data.like_rate(), chance.of("types"));
+    typed.learn(&counts, effort.prior_steps);
+    if params.levels.is_none() {
+        typed.simplify(&counts, effort.prior_steps / 4);
+    }
+    sampler.habits.typed = typed;
+    sampler
+}
+
+struct Contender<'a> {
+    sampler: Sampler<'a>,
+    score: f64,
+}
+
+impl<'a> Contender<'a> {
+    fn settled(mut sampler: Sampler<'a>, sweeps: usize) -> Self {
+        // Draws are noisy, so the later half of the scores is averaged.
+        let mut scores = Vec::new();
+        for sweep in 0..=sweeps {
+            let evidence = sampler.estimate(LATER_STEPS);
+            scores.push(sampler.score(&evidence));
+            if sweep < sweeps {
+                sampler.draw(&evidence, None);
+            }
+        }
+        let later = &scores[scores.len() * 2 / 3..];
+        let price = PRICE_OF_A_CLUSTER * sampler.clusters() as f64;
+        Self { sampler, score: later.iter().sum::<f64>() / later.len() as f64 - price }
+    }
+}
+
+/// The best of the ladder, which is left after two rungs in a row that do not help.
+fn climb<'a>(
+    data: &Dataset,
+    effort: Effort,
+    start: impl Fn(usize) -> Contender<'a>,
+) -> Contender<'a> {
+    // Each cluster needs a few users, and each item a cell for each cluster.
+    let most = (data.users() / 4).min((data.rating_count() * 2).max(1 << 23) / data.items()).max(1);
+    let rungs = &LADDER[..LADDER.partition_point(|&clusters| clusters <= most)];
+    let rungs = if effort.whole_ladder { rungs } else { &rungs[rungs.len() - 1..] };
+    let (mut best, mut failures) = (start(rungs[0]), 0);
+    for &clusters in &rungs[1..] {
+        let next = start(clusters);
+        (best, failures) = if next.score > best.score { (next, 0) } else { (best, failures + 1) };
+        if failures == 2 && best.sampler.clusters() > 1 {
+            break;
+        }
+    }
+    best
+}
+
+/// Merges clusters while that helps: half of them at first, and fewer after each failure.
+fn merge_down(mut best: Contender, effort: Effort) -> Contender {
+    let mut step = best.sampler.clusters() / 2;
+    while step > 0 && step >= best.sampler.clusters() / 8 {
+        let next = Contender::settled(merged(&best.sampler, step), effort.sweeps / 3);
+        if next.score > best.score {
+            step = step.min(next.sampler.clusters() / 2);
+            best = next;
+        } else {
+            step /= 2;
+        }
+    }
+    best
+}
+
+/// The clustering after `merges` merges of the two clusters whose ratings are most alike.
+fn merged<'a>(sampler: &Sampler<'a>, merges: usize) -> Sampler<'a> {
+    let clusters = sampler.clusters();
+    let (mut overlap, mut mass) = overlaps(sampler);
+    let mut into: Vec<_> = (0..clusters).collect();
+    let mut kept = into.clone();
+    for _ in 0..merges {
+        let product = |a: usize, b: usize| overlap[[a, b]] / (mass[a] * mass[b]);
+        let ward = |&(a, b): &(usize, usize)| {
+            (product(a, a) + product(b, b) - 2.0 * product(a, b)) / (1.0 / mass[a] + 1.0 / mass[b])
+        };
+        let pairs = kept.iter().flat_map(|&a| kept.iter().map(move |&b| (a, b)));
+        let pairs = pairs.filter(|&(a, b)| (mass[a], a) > (mass[b], b));
+        let Some((large, small)) = pairs.min_by(|x, y| ward(x).total_cmp(&ward(y))) else { break };
+        for _ in 0..2 {
+            let row = overlap.row(small).to_owned();
+            overlap.row_mut(large).scaled_add(1.0, &row);
+            overlap.swap_axes(0, 1);
+        }
+        mass[large] += mass[small];
+        kept.retain(|&cluster| cluster != small);
+        into.iter_mut().filter(|target| **target == small).for_each(|target| *target = large);
+    }
+    let labels: Vec<_> =
+        into.iter().map(|target| kept.partition_point(|k| k < target) as u8).collect();
+    let mut merged = sampler.clone();
+    merged.labels.iter_mut().for_each(|label| *label = labels[usize::from(*label)]);
+    merged.habits.plain = sampler.habits.plain.for_clusters(&kept);
+    merged
+}
+
+/// How often two different users, by their clusters, gave an item the same rating, with rare
+/// ratings weighing more; and each cluster's number of ratings.
+fn overlaps(sampler: &Sampler) -> (Array2<f32>, Vec<f32>) {
+    let (clusters, items) = (sampler.clusters(), sampler.data.items().min(COMPARED_ITEMS));
+    let counts =
+        (0..items).flat_map(|item| count_votes(sampler.data.raters().row(item), &sampler.labels));
+    let mut table = Array2::zeros((2 * items, clusters));
+    for (mut row, counts) in table.outer_iter_mut().zip(counts) {
+        row.iter_mut().zip(flat(&counts)).for_each(|(out, &count)| *out = count);
+    }
+    let totals = table.sum_axis(ndarray::Axis(1)).insert_axis(ndarray::Axis(1)) + 1.0;
+    let shares = &table / &totals;
+    let with_themselves = Array2::from_diag(&shares.sum_axis(ndarray::Axis(0)));
+    let mass = table.columns().into_iter().map(|column| column.sum() + 1.0).collect();
+    (shares.t().dot(&table) - with_themselves, mass)
+}

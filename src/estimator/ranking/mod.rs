@@ -1,0 +1,238 @@
+//! Lists. R̂ says whether a person would like an item if they met it; a list also needs whether
+//! they would pick it.
+//!
+//! Cheap *signals* give every item a rough score and pick a shortlist, which a learnt network then
+//! orders. The shortlist depends on neither filter nor limit, and scores above everything else.
+
+mod clues;
+mod explain;
+mod head;
+mod neighbours;
+mod recipe;
+mod similar;
+
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use self::clues::Clues;
+pub use self::explain::Reasons;
+use self::head::Head;
+use self::neighbours::{Link, Rival};
+pub(super) use self::recipe::{Recipe, Recipes};
+use super::clusters::Clusters;
+use super::lanes::{LANES, Lanes, exp, larger, ln};
+use super::rows::Rows;
+use super::{Data, Dataset, Item, Method, Tally, Taste};
+
+/// Items that are kept for each cluster, as candidates for its members.
+const FAVOURITES: usize = 128;
+/// Under `paper`, what the log of a cluster's ratings of an item adds to R̂, to break ties.
+const TIE_BREAK: f32 = 1e-4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scored {
+    pub item: Item,
+    pub score: f32,
+}
+
+impl Scored {
+    /// The best `limit`, by score and then by item.
+    fn best(mut all: Vec<Self>, limit: usize) -> Vec<Self> {
+        let order = |a: &Self, b: &Self| b.score.total_cmp(&a.score).then(a.item.cmp(&b.item));
+        if all.len() > limit {
+            all.select_nth_unstable_by(limit, order);
+            all.truncate(limit);
+        }
+        all.sort_unstable_by(order);
+        all
+    }
+}
+
+/// What a model holds for making lists.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Ranker {
+    /// All likes at the fit.
+    likes: f32,
+    /// For each cluster, the items that it likes most, weighted by their share of its likes.
+    favourites: Rows<Link>,
+    pub related: Related,
+    pub recipes: Recipes,
+}
+
+/// What rating one item says about others.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Related {
+    neighbours: Rows<Link>,
+    head: Head,
+}
+
+impl Related {
+    pub fn find(data: &Dataset) -> Self {
+        let (head, neighbours) = rayon::join(|| Head::fit(data), || neighbours::find(data));
+        Self { neighbours, head }
+    }
+}
+
+impl Ranker {
+    pub fn new(data: &Dataset, clusters: &Clusters, related: Related, recipes: Recipes) -> Self {
+        let likes = data.tallies().iter().map(|tally| f64::from(tally.likes)).sum::<f64>() as f32;
+        let favourites = Rows::build(clusters.count(), |cluster, out| {
+            let (block, lane) = (cluster / LANES, cluster % LANES);
+            let rival = |(slot, &tally): (usize, &Tally)| {
+                let cells = clusters.cells.at(slot, block);
+                let (preference, audience) =
+                    (cells.preferences()[lane], cells.audience.get()[lane]);
+                let raters = audience * tally.total() as f32;
+                Rival::new(
+                    slot,
+                    match clusters.volumes.get(block) {
+                        Some(volumes) => preference * raters / volumes[lane] / (likes + 1.0),
+                        None => papers_score(preference, raters),
+                    },
+                )
+            };
+            let mut rivals =
+                data.tallies().iter().take(Link::SLOTS).enumerate().map(rival).collect();
+            Rival::keep_best(&mut rivals, FAVOURITES);
+            rivals.sort_unstable();
+            out.extend(rivals.iter().map(|rival| Link::new(rival.slot(), rival.score())));
+        });
+        Self { likes, favourites, related, recipes }
+    }
+
+    pub fn is_valid(&self, items: usize, slots: usize) -> bool {
+        let mut links = self.favourites.values().iter().chain(self.related.neighbours.values());
+        links.all(|link| link.slot() < slots)
+            && self.related.head.is_valid(items)
+            && self.recipes.is_valid()
+    }
+}
+
+#[inline(always)]
+fn papers_score(preference: f32, raters: f32) -> f32 {
+    preference + TIE_BREAK * ln(1.0 + raters)
+}
+
+/// One person's order of all items.
+pub struct Ranking<'a, D> {
+    taste: &'a Taste<'a, D>,
+    clues: Clues,
+    /// Their scores are positive, and those of all other items negative.
+    shortlist: Vec<Scored>,
+}
+
+impl<D: Data> Taste<'_, D> {
+    /// `rising` are a few items that have gained most likes since the fit. They are candidates too.
+    pub fn ranking(&self, rising: &[Item]) -> Ranking<'_, D> {
+        let clues = Clues::gather(self, self.recipe(), rising);
+        Ranking { taste: self, shortlist: shortlist(self, &clues), clues }
+    }
+
+    fn recipe(&self) -> &Recipe {
+        self.model.ranker.recipes.of(self.basis())
+    }
+
+    fn follows_paper(&self) -> bool {
+        self.model.summary.method == Method::Paper
+    }
+
+    #[inline(always)]
+    fn papers_score(&self, item: Item) -> f32 {
+        let cells = self
+            .model
+            .clusters
+            .as_ref()
+            .map(|c| c.cells.at(self.model.row(item), self.cluster / LANES));
+        let audience =
+            cells.map_or(Lanes::ZERO, |cells| cells.audience.get())[self.cluster % LANES];
+        papers_score(self.expected(item), audience * self.model.tally(item).total() as f32)
+    }
+
+    fn has_rated(&self, item: Item) -> bool {
+        self.ratings.binary_search_by_key(&item, |rating| rating.item()).is_ok()
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn shortlist<D: Data>(taste: &Taste<D>, clues: &Clues) -> Vec<Scored> {
+    let (model, recipe) = (taste.model, taste.recipe());
+    let slots = clues.shortlist(taste, recipe);
+    let mut scored: Vec<_> =
+        slots.iter().map(|&slot| Scored { item: model.slots.item(slot), score: 0.0 }).collect();
+    if let Some(network) = &recipe.network {
+        let mut peak = f32::MIN;
+        for (scored, features) in scored.iter_mut().zip(clues.features(taste, recipe, &slots)) {
+            scored.score = network.output(&features);
+            peak = larger(scored.score, peak);
+        }
+        for scored in &mut scored {
+            scored.score = exp(scored.score - peak);
+        }
+    } else {
+        for scored in &mut scored {
+            scored.score = plain_score(taste, clues, recipe, scored.item);
+        }
+    }
+    scored
+}
+
+/// A positive score that needs no network.
+#[inline(always)]
+fn plain_score<D: Data>(taste: &Taste<D>, clues: &Clues, recipe: &Recipe, item: Item) -> f32 {
+    let score = if taste.follows_paper() {
+        taste.papers_score(item)
+    } else {
+        recipe.mix(clues.signals(taste, item))
+    };
+    larger(score, 1e-20).min(1e20)
+}
+
+/// Scores for items that are not on the shortlist: the same order, below zero.
+#[multiversion(targets = "simd")]
+fn score_the_rest<D: Data>(taste: &Taste<D>, clues: &Clues, rest: &mut [Scored]) {
+    let recipe = taste.recipe();
+    for scored in rest {
+        scored.score = -ln(1.0 + 2.0 / plain_score(taste, clues, recipe, scored.item).min(2.0));
+    }
+}
+
+impl<D: Data> Ranking<'_, D> {
+    /// Finite for any item. Only the order of one person's scores has a meaning.
+    pub fn score(&self, item: Item) -> f32 {
+        self.shortlist.iter().find(|scored| scored.item == item).map_or_else(
+            || {
+                let mut rest = [Scored { item, score: 0.0 }];
+                score_the_rest(self.taste, &self.clues, &mut rest);
+                rest[0].score
+            },
+            |scored| scored.score,
+        )
+    }
+
+    /// Exactly the best `limit` allowed, unrated items, by score and then by item.
+    pub fn top(&self, limit: usize, allow: impl Fn(Item) -> bool) -> Vec<Scored> {
+        let items = self.taste.data.items();
+        let eligible =
+            |item: Item| item.index() < items && allow(item) && !self.taste.has_rated(item);
+        // Few are turned down as a rule, so a little more than `limit` is tried first.
+        for tried in [limit.saturating_add(4), usize::MAX] {
+            let best = Scored::best(self.shortlist.clone(), tried).into_iter();
+            let best: Vec<_> = best.filter(|scored| eligible(scored.item)).take(limit).collect();
+            if best.len() == limit {
+                return best;
+            }
+        }
+        let mut open = vec![true; items];
+        let shortlisted = self.shortlist.iter().map(|scored| scored.item);
+        for item in shortlisted.chain(self.taste.ratings.iter().map(|rating| rating.item())) {
+            if let Some(open) = open.get_mut(item.index()) {
+                *open = false;
+            }
+        }
+        let rest = (0..items as u32).map(Item).filter(|&item| open[item.index()] && allow(item));
+        let mut all: Vec<_> = rest.map(|item| Scored { item, score: 0.0 }).collect();
+        score_the_rest(self.taste, &self.clues, &mut all);
+        all.extend(self.shortlist.iter().filter(|scored| eligible(scored.item)));
+        Scored::best(all, limit)
+    }
+}

@@ -1,0 +1,64 @@
+//! Items that are like a given one.
+
+use multiversion::multiversion;
+
+use super::Scored;
+use crate::estimator::lanes::{Lanes, larger};
+use crate::estimator::{Data, Item, Model};
+
+impl Model {
+    /// The best `limit` allowed items other than this one. Those that its raters like come first,
+    /// with scores above 0. The rest follow, by how alike the clusters treat them.
+    pub fn similar(
+        &self,
+        data: &impl Data,
+        item: Item,
+        limit: usize,
+        allow: impl Fn(Item) -> bool,
+    ) -> Vec<Scored> {
+        let eligible = |other: Item| other != item && other.index() < data.items() && allow(other);
+        let links = self.ranker.related.neighbours.row(self.slots.slot(item)).iter();
+        let mut all: Vec<_> = links
+            .map(|link| {
+                let other = self.slots.item(link.slot());
+                // Lists favour popular items, and this undoes some of that.
+                Scored {
+                    item: other,
+                    score: link.weight() * (self.tally(other).likes as f32 + 1.0).powf(-0.2),
+                }
+            })
+            .filter(|scored| eligible(scored.item))
+            .collect();
+        if all.len() < limit {
+            let mut linked: Vec<_> = all.iter().map(|scored| scored.item).collect();
+            linked.sort_unstable();
+            let rest = (0..data.items() as u32)
+                .map(Item)
+                .filter(|other| eligible(*other) && linked.binary_search(other).is_err());
+            all.extend(rest.map(|item| Scored { item, score: 0.0 }));
+            score_by_clusters(self, data, item, &mut all[linked.len()..]);
+        }
+        Scored::best(all, limit)
+    }
+}
+
+/// Minus the mean squared gap between the clusters' preferences and the audiences. An item with
+/// few ratings only looks average, so it is put further off.
+#[multiversion(targets = "simd")]
+fn score_by_clusters<D: Data>(model: &Model, data: &D, item: Item, others: &mut [Scored]) {
+    for other in others {
+        let mut gap = Lanes::ZERO;
+        if let Some(clusters) = &model.clusters {
+            let cells = |item| clusters.cells.row(model.row(item));
+            for (a, b) in cells(item).iter().zip(cells(other.item)) {
+                let (ours, theirs) = (a.audience.get(), b.audience.get());
+                let (opinion, audience) = (
+                    a.preferences() - b.preferences(),
+                    ours.map(f32::sqrt) - theirs.map(f32::sqrt),
+                );
+                gap += opinion * opinion * (ours + theirs) + audience * audience;
+            }
+        }
+        other.score = -larger(gap.sum(), 0.0) - 0.25 / (data.tally(other.item).likes as f32 + 1.0);
+    }
+}
