@@ -1,5 +1,6 @@
 //! Files named on the command line.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -7,7 +8,8 @@ use std::path::Path;
 use anyhow::Context;
 
 use super::progress;
-use crate::ingest::{self, Batch, Kind, Thresholds};
+use crate::estimator::{Dataset, Item, User};
+use crate::ingest::{self, Batch, Kind, Micros, Rows, Thresholds};
 
 /// The flags that turn stars into likes and dislikes.
 #[derive(clap::Args)]
@@ -29,6 +31,31 @@ impl Stars {
 /// A whole file of any size and format.
 pub fn load(path: &Path, kind: Kind, thresholds: Option<Thresholds>) -> anyhow::Result<Batch> {
     read(path, |source| ingest::read_file(kind, thresholds, source))
+}
+
+/// A file of ratings and one of friendships, for the estimator.
+pub fn dataset(
+    ratings: &Path,
+    friendships: &Path,
+    thresholds: Option<Thresholds>,
+) -> anyhow::Result<Dataset> {
+    let rated = load(ratings, Kind::Ratings, thresholds)?;
+    let linked = load(friendships, Kind::Friendships, None)?;
+    let (Rows::Ratings(ratings), Rows::Friendships(links)) = (&rated.rows, &linked.rows) else {
+        unreachable!("rows are read as the batch's kind")
+    };
+    let mut numbers: HashMap<&str, User> = rated.users.iter().zip((0..).map(User)).collect();
+    let number = |name| {
+        let next = User(numbers.len() as u32);
+        *numbers.entry(name).or_insert(next)
+    };
+    let users: Vec<User> = linked.users.iter().map(number).collect();
+    let links = links.iter().map(|row| (users[row.user as usize], users[row.friend as usize]));
+    // As in the service, the later time wins, and no time means now.
+    let mut ratings: Vec<_> = ratings.iter().collect();
+    ratings.sort_by_key(|row| row.at.unwrap_or(Micros::MAX));
+    let ratings = ratings.iter().map(|row| (User(row.user), Item(row.item), row.opinion));
+    Ok(Dataset::new(numbers.len(), rated.items.count(), ratings, links))
 }
 
 /// Runs `reader` on a file, or on standard input for `-`, with a progress bar.

@@ -92,3 +92,24 @@ fn a_given_graph_is_plotted_and_the_paper_beats_the_averages_on_it() {
     assert!(last_mae("two rounds") < 0.35 && last_mae("auto") < 0.35, "{table}");
     assert!(last_mae("item average") > 0.5 && last_mae("user average") > 0.4, "{table}");
 }
+
+#[test]
+fn table_1s_protocol_finds_the_clusters_that_the_averages_miss() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = "simulate table ratings.csv friendships.csv --trials 2";
+    kith(folder.path(), &format!("simulate data . {MODEL} --rate 0.3")).unwrap();
+    let text = kith(folder.path(), table).unwrap();
+    let brier = |method| -> f64 {
+        let row = text.lines().find(|row| row.starts_with(method)).unwrap();
+        row.split_whitespace().nth_back(2).unwrap().parse().unwrap()
+    };
+    // The truth scores 0.2 × 0.8, and one average for both clusters 0.205.
+    assert!(
+        ["paper", "auto", "Ahn"].map(brier).iter().all(|brier| (brier - 0.16).abs() < 0.02),
+        "{text}"
+    );
+    assert!(brier("item average") > 0.19 && brier("user average") > 0.23, "{text}");
+
+    fs::write(folder.path().join("ratings.csv"), "user,item,liked\n1,1,1\n").unwrap();
+    assert!(kith(folder.path(), table).unwrap_err().contains("too few ratings"));
+}

@@ -3,6 +3,7 @@
 mod draw;
 mod figures;
 mod plot;
+mod table;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +22,8 @@ enum Task {
     Skewed(draw::SkewedArgs),
     /// Rerun the paper's experiments, and plot them as SVG
     Figures(figures::Args),
+    /// Run the protocol of the paper's Table 1 on real ratings and friendships
+    Table(table::Args),
 }
 
 #[derive(clap::Args)]
@@ -41,5 +44,6 @@ pub fn run(Args { task, seed }: Args) -> anyhow::Result<()> {
         Task::Data(args) => draw::planted(args, seed),
         Task::Skewed(args) => draw::skewed(args, seed),
         Task::Figures(args) => figures::run(args, seed),
+        Task::Table(args) => table::run(args, seed),
     }
 }
