@@ -39,9 +39,7 @@ paths:
               user: u1
           application/x-ndjson:
             schema:
-              type: string
-            example: |
-              {"user":"u1","item":"i7","liked":true}
+              $ref: '#/components/schemas/File'
           text/csv:
             schema:
               type: string
@@ -85,9 +83,7 @@ paths:
               user: u1
           application/x-ndjson:
             schema:
-              type: string
-            example: |
-              {"user":"u1","friend":"u2"}
+              $ref: '#/components/schemas/File'
           text/csv:
             schema:
               type: string
@@ -133,9 +129,7 @@ paths:
               - live
           application/x-ndjson:
             schema:
-              type: string
-            example: |
-              {"item":"i7","hidden":false}
+              $ref: '#/components/schemas/File'
           text/csv:
             schema:
               type: string
@@ -175,18 +169,14 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       - name: item
         in: path
         description: The item's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: i7
       responses:
         '200':
@@ -258,9 +248,7 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       - name: limit
         in: query
@@ -283,7 +271,7 @@ paths:
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/UrlId'
       - name: exclude
         in: query
         description: None of these items.
@@ -291,7 +279,7 @@ paths:
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/UrlId'
       - name: min_probability
         in: query
         required: false
@@ -344,7 +332,7 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ListRequest'
-        required: true
+        required: false
       responses:
         '200':
           description: One page, best first
@@ -376,9 +364,7 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       responses:
         '200':
@@ -411,9 +397,7 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       responses:
         '204':
@@ -442,9 +426,7 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       - name: limit
         in: query
@@ -491,18 +473,14 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       - name: item
         in: path
         description: The item's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: i7
       responses:
         '204':
@@ -531,9 +509,7 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       - name: limit
         in: query
@@ -580,18 +556,14 @@ paths:
         description: The user's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u1
       - name: friend
         in: path
         description: The friend's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: u2
       responses:
         '204':
@@ -620,9 +592,7 @@ paths:
         description: The item's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: i7
       responses:
         '204':
@@ -651,9 +621,7 @@ paths:
         description: The item's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: i7
       - name: limit
         in: query
@@ -694,9 +662,7 @@ paths:
         description: The item's id, percent-encoded.
         required: true
         schema:
-          type: string
-          maxLength: 256
-          minLength: 1
+          $ref: '#/components/schemas/UrlId'
         example: i7
       - name: limit
         in: query
@@ -768,9 +734,8 @@ paths:
         content:
           application/json:
             schema:
-              oneOf:
-              - $ref: '#/components/schemas/RefitRequest'
-              - type: 'null'
+              $ref: '#/components/schemas/RefitRequest'
+        required: false
       responses:
         '200':
           description: 'With `wait=true`: finished'
@@ -1209,6 +1174,10 @@ components:
           type: number
           format: float
           description: The probability of their likeliest cluster.
+    File:
+      type: string
+      format: binary
+      description: An object on each line, as in JSON.
     Friends:
       type: object
       required:
@@ -1253,6 +1222,7 @@ components:
       - type: string
         maxLength: 256
         minLength: 1
+        pattern: ^[^\x00-\x1f\x7f-\x9f]+$
       - type: integer
       description: 1 to 256 bytes without control characters. An integer is the same id as its text.
     Item:
@@ -1444,7 +1414,7 @@ components:
           - type: 'null'
         seed:
           type: integer
-          format: int64
+          format: uint64
           minimum: 0
         warm:
           type: boolean
@@ -1843,7 +1813,8 @@ components:
           type:
           - integer
           - 'null'
-          format: int64
+          format: uint64
+          maximum: 18446744073709551615
           minimum: 0
         fresh:
           type:
@@ -2161,6 +2132,11 @@ components:
       - type: number
         format: double
       description: RFC 3339, a date or Unix seconds, at most a day ahead. By default, now.
+    UrlId:
+      type: string
+      maxLength: 256
+      minLength: 1
+      pattern: ^[^\x00-\x1f\x7f-\x9f]+$
     VisitorRating:
       type: object
       required:

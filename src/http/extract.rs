@@ -1,5 +1,7 @@
 //! Extractors whose refusals are problems, and the checks that several routes share.
 
+use std::io::Read;
+
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
@@ -79,6 +81,13 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
         let query = parts.uri.query().unwrap_or_default();
+        // The parser would take it as left out, which hides a client's unset variable.
+        let is_blank = |pair: &&str| {
+            pair.split_once('=').is_some_and(|pair| pair.1.is_empty() && pair.0 != "cursor")
+        };
+        if let Some(blank) = query.split('&').find(is_blank) {
+            return Err(Problem::new(Code::InvalidParameter, format!("`{blank}` has no value")));
+        }
         serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(
             query.as_bytes(),
         ))
@@ -95,8 +104,8 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<&'static App> for JsonBod
 
     async fn from_request(request: Request, app: &&'static App) -> Answer<Self> {
         let (parts, body) = request.into_parts();
-        let upload = app.uploads.receive(body, MAX_JSON_BYTES).await?;
-        if upload.as_ref().is_empty() {
+        let mut upload = app.uploads.receive(body, MAX_JSON_BYTES).await?;
+        if upload.start().is_empty() {
             return parse(b"{}").map(Self);
         }
         if body::media_type(&parts.headers).as_deref() != Some("application/json") {
@@ -104,10 +113,15 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<&'static App> for JsonBod
             return Err(Problem::new(Code::UnsupportedMediaType, detail));
         }
         if upload.is_small() {
-            return parse(upload.as_ref()).map(Self);
+            return parse(upload.start()).map(Self);
         }
         let turn = app.uploads.unpacked.acquire().await;
-        tokio::task::spawn_blocking(move || (parse(upload.as_ref()).map(Self), turn).0).await?
+        let parsed = tokio::task::spawn_blocking(move || {
+            let (mut bytes, _turn) = (Vec::new(), turn);
+            upload.read_to_end(&mut bytes).map_err(Problem::internal)?;
+            parse(&bytes).map(Self)
+        });
+        parsed.await?
     }
 }
 

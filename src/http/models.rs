@@ -31,6 +31,7 @@ struct Model {
     /// The number of friendships between each two clusters.
     links: Vec<Vec<u64>>,
     report: Option<Report>,
+    #[schema(format = "uint64")]
     seed: u64,
     /// It started from the model before, and keeps that one's report.
     warm: bool,

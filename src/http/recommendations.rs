@@ -25,10 +25,10 @@ pub struct ListQuery {
     cursor: Option<Cursor>,
     /// Only items that have all of these tags.
     #[serde(default)]
+    #[param(value_type = Vec<UrlId>)]
     tag: Vec<String>,
     /// None of these items.
     #[serde(default)]
-    #[param(value_type = Vec<String>)]
     exclude: Vec<UrlId>,
     #[param(minimum = 0, maximum = 1)]
     min_probability: Option<f32>,

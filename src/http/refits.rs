@@ -23,7 +23,7 @@ pub struct Wait {
 ///
 /// It covers every write answered before this request, and lifts the pin on an activated model.
 #[utoipa::path(
-    post, path = "/v1/admin/refits", tag = "admin", params(Wait), request_body = Option<RefitRequest>,
+    post, path = "/v1/admin/refits", tag = "admin", params(Wait), request_body = RefitRequest,
     responses(
         (status = ACCEPTED, description = "Queued", body = Refit,
             headers(("Location" = String, description = "Where to poll"))),

@@ -7,13 +7,14 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse};
 use axum::routing::get;
+use utoipa::openapi::path::Operation;
 use utoipa::openapi::schema::{ObjectBuilder, OneOfBuilder, Type};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder, Schema};
+use utoipa::openapi::{Content, Ref, RefOr, Required, ResponseBuilder, Schema};
 use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
 use utoipa_swagger_ui::Config;
 
-use super::extract::{Answer, Path};
+use super::extract::{Answer, Path, UrlId};
 use super::problem::PROBLEM_JSON;
 use super::{App, Code, Problem};
 use crate::ingest::{Id, Label, MAX_ID_BYTES};
@@ -21,7 +22,7 @@ use crate::ingest::{Id, Label, MAX_ID_BYTES};
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Kith", description = "Recommendations from likes, dislikes and friendships."),
-    components(schemas(Problem)),
+    components(schemas(Problem, UrlId)),
     security((), ("key" = [])),
     tags(
         (name = "writes", description = "A body may be gzipped, and holds up to 256 MiB unpacked."),
@@ -41,7 +42,11 @@ pub fn base() -> utoipa::openapi::OpenApi {
 }
 
 pub fn routes(mut spec: utoipa::openapi::OpenApi) -> anyhow::Result<Router<&'static App>> {
-    add_problems(&mut spec);
+    let paths = spec.paths.paths.values_mut();
+    paths
+        .flat_map(|path| [&mut path.get, &mut path.post, &mut path.delete])
+        .flatten()
+        .for_each(complete);
     let yaml = spec.to_yaml()?;
     Ok(Router::new()
         .route("/openapi.yaml", get(async || ([(CONTENT_TYPE, "application/yaml")], yaml)))
@@ -49,22 +54,21 @@ pub fn routes(mut spec: utoipa::openapi::OpenApi) -> anyhow::Result<Router<&'sta
         .route("/docs/{file}", get(async |Path(file): Path<String>| browser_file(&file))))
 }
 
-fn add_problems(spec: &mut utoipa::openapi::OpenApi) {
-    let problem = |description: &str| {
+/// Adds what the extractors and the error type do for every route.
+fn complete(operation: &mut Operation) {
+    for (statuses, description) in
+        [("4XX", "Refused, and nothing was changed"), ("5XX", "Failed, and safe to repeat")]
+    {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));
-        RefOr::T(
-            ResponseBuilder::new().description(description).content(PROBLEM_JSON, content).build(),
-        )
-    };
-    let operations = spec
-        .paths
-        .paths
-        .values_mut()
-        .flat_map(|path| [&mut path.get, &mut path.post, &mut path.delete]);
-    for operation in operations.flatten() {
-        let responses = &mut operation.responses.responses;
-        responses.insert("4XX".into(), problem("Refused, and nothing was changed"));
-        responses.insert("5XX".into(), problem("Failed, and safe to repeat"));
+        let problem =
+            ResponseBuilder::new().description(description).content(PROBLEM_JSON, content);
+        operation.responses.responses.insert(statuses.into(), problem.build().into());
+    }
+    // For these an empty body is `{}`.
+    if matches!(operation.operation_id.as_deref(), Some("post_refit" | "post_recommendations"))
+        && let Some(RefOr::T(body)) = &mut operation.request_body
+    {
+        body.required = Some(Required::False);
     }
 }
 
@@ -85,16 +89,25 @@ fn swagger_file(name: &str) -> Answer<(String, Vec<u8>)> {
     Ok((file.content_type, file.bytes.into_owned()))
 }
 
+impl ToSchema for UrlId {}
+
+impl PartialSchema for UrlId {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(Type::String)
+            .min_length(Some(1))
+            .max_length(Some(MAX_ID_BYTES))
+            .pattern(Some(r"^[^\x00-\x1f\x7f-\x9f]+$"))
+            .into()
+    }
+}
+
 impl ToSchema for Id {}
 
 impl PartialSchema for Id {
     fn schema() -> RefOr<Schema> {
-        let text = ObjectBuilder::new()
-            .schema_type(Type::String)
-            .min_length(Some(1))
-            .max_length(Some(MAX_ID_BYTES));
         OneOfBuilder::new()
-            .item(text)
+            .item(UrlId::schema())
             .item(ObjectBuilder::new().schema_type(Type::Integer))
             .description(Some(
                 "1 to 256 bytes without control characters. An integer is the same id as its text.",
@@ -125,31 +138,36 @@ pub use described::*;
 /// Only the document uses these: the reader and the extractors check the real input.
 #[expect(dead_code)]
 mod described {
-    use super::{Id, IntoParams, Label, ToSchema};
+    use super::{Id, IntoParams, Label, ToSchema, UrlId};
 
     #[derive(IntoParams)]
     #[into_params(parameter_in = Path)]
     pub struct UserInPath {
         /// The user's id, percent-encoded.
-        #[param(min_length = 1, max_length = 256, example = "u1")]
-        user: String,
+        #[param(example = "u1")]
+        user: UrlId,
     }
 
     #[derive(IntoParams)]
     #[into_params(parameter_in = Path)]
     pub struct FriendInPath {
         /// The friend's id, percent-encoded.
-        #[param(min_length = 1, max_length = 256, example = "u2")]
-        friend: String,
+        #[param(example = "u2")]
+        friend: UrlId,
     }
 
     #[derive(IntoParams)]
     #[into_params(parameter_in = Path)]
     pub struct ItemInPath {
         /// The item's id, percent-encoded.
-        #[param(min_length = 1, max_length = 256, example = "i7")]
-        item: String,
+        #[param(example = "i7")]
+        item: UrlId,
     }
+
+    /// An object on each line, as in JSON.
+    #[derive(ToSchema)]
+    #[schema(value_type = String, format = Binary)]
+    pub struct File(Vec<u8>);
 
     /// Give `liked`, or with the thresholds `stars`.
     #[derive(ToSchema)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::extract::{Answer, Query, Ready};
-use super::spec::{Friendships, Items, Ratings};
+use super::spec::{File, Friendships, Items, Ratings};
 use super::{App, Code, Problem, Service, body};
 use crate::ingest::{self, Format, Kind, Thresholds};
 use crate::replica::SMALL_WRITE_ROWS;
@@ -43,7 +43,7 @@ pub struct Written {
     post, path = "/v1/ratings", tag = "writes", params(Stars),
     request_body(content(
         (Ratings = "application/json", example = json!([{"user": "u1", "item": "i7", "liked": true}])),
-        (String = "application/x-ndjson", example = "{\"user\":\"u1\",\"item\":\"i7\",\"liked\":true}\n"),
+        (File = "application/x-ndjson"),
         (String = "text/csv", example = "user,item,liked\nu1,i7,true\n"),
     )),
     responses((status = OK, description = "Committed", body = Written)),
@@ -65,7 +65,7 @@ pub async fn post_ratings(
     post, path = "/v1/friendships", tag = "writes",
     request_body(content(
         (Friendships = "application/json", example = json!([{"user": "u1", "friend": "u2"}])),
-        (String = "application/x-ndjson", example = "{\"user\":\"u1\",\"friend\":\"u2\"}\n"),
+        (File = "application/x-ndjson"),
         (String = "text/csv", example = "user,friend\nu1,u2\n"),
     )),
     responses((status = OK, description = "Committed", body = Written)),
@@ -85,7 +85,7 @@ pub async fn post_friendships(
     post, path = "/v1/items", tag = "writes",
     request_body(content(
         (Items = "application/json", example = json!([{"item": "i7", "tags": ["jazz", "live"]}])),
-        (String = "application/x-ndjson", example = "{\"item\":\"i7\",\"hidden\":false}\n"),
+        (File = "application/x-ndjson"),
         (String = "text/csv", example = "item,tags\ni7,jazz|live\n"),
     )),
     responses((status = OK, description = "Committed", body = Written)),
@@ -107,8 +107,8 @@ async fn write(
 ) -> Answer<Json<Written>> {
     let format = format(request.headers())?;
     let upload = app.uploads.receive(request.into_body(), ingest::MAX_BYTES as usize).await?;
-    let (is_small, is_packed) = (upload.is_small(), upload.as_ref().starts_with(GZIP_MAGIC));
-    let read = move || ingest::read(kind, format, thresholds, upload.as_ref());
+    let (is_small, is_packed) = (upload.is_small(), upload.start().starts_with(GZIP_MAGIC));
+    let read = move || ingest::read(kind, format, thresholds, upload);
     let (batch, _turn) = if is_small && !is_packed {
         (read()?, None)
     } else {
@@ -116,7 +116,7 @@ async fn write(
         let turn = turns.acquire().await;
         let (batch, turn) = tokio::task::spawn_blocking(move || (read(), turn)).await?;
         let batch = batch?;
-        let turn = (batch.rows.count() > SMALL_WRITE_ROWS).then_some(turn);
+        let turn = (batch.rows.weight() > SMALL_WRITE_ROWS).then_some(turn);
         (batch, turn)
     };
     let written = Written { written: batch.rows.count(), skipped: batch.skipped };

@@ -38,6 +38,14 @@ impl Rows {
             Self::Items(rows) => rows.len(),
         }
     }
+
+    /// The work of storing them, in rows: a few items with many tags are a bulk write too.
+    pub fn weight(&self) -> usize {
+        const TAGS_A_ROW: usize = 16;
+        let Self::Items(rows) = self else { return self.count() };
+        let tags: usize = rows.iter().flat_map(|row| &row.tags).map(Vec::len).sum();
+        rows.len().max(tags / TAGS_A_ROW)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

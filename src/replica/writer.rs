@@ -122,5 +122,5 @@ async fn show(replica: &Arc<Replica>, committed: Option<(Position, Change)>) -> 
 }
 
 fn rows(write: &Write) -> usize {
-    write.batch().map_or(1, |batch| batch.rows.count())
+    write.batch().map_or(1, |batch| batch.rows.weight())
 }

@@ -36,6 +36,10 @@ impl From<sqlx::Error> for Error {
             | (_, Some("08" | "25" | "28" | "3D" | "40" | "53" | "55" | "57" | "58")) => {
                 Self::Unavailable(cause.message().into())
             }
+            ("42P05" | "26000", _) => Self::Internal(format!(
+                "{}; a pooler in transaction mode must support prepared statements",
+                cause.message()
+            )),
             _ => Self::Internal(format!("{} (SQLSTATE {code})", cause.message())),
         }
     }

@@ -1,8 +1,9 @@
 //! The queue of refits, which all replicas share.
 
+use std::str::FromStr;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use sqlx::types::Json;
 use sqlx::{FromRow, Row};
 use utoipa::ToSchema;
@@ -27,17 +28,32 @@ pub struct RefitRequest {
     pub method: Option<Method>,
     /// K, the number of clusters of users.
     #[schema(minimum = 1, maximum = 64)]
+    #[serde(default, deserialize_with = "whole")]
     pub clusters: Option<usize>,
     /// d, the number of preference levels.
     #[schema(minimum = 1, maximum = 16)]
+    #[serde(default, deserialize_with = "whole")]
     pub levels: Option<usize>,
     /// ℓ_max, the number of rounds of refinement.
     #[schema(minimum = 1, maximum = 100)]
+    #[serde(default, deserialize_with = "whole")]
     pub rounds: Option<usize>,
     pub start: Option<Start>,
+    #[schema(format = "uint64", maximum = 18446744073709551615_u64)]
+    #[serde(default, deserialize_with = "whole")]
     pub seed: Option<u64>,
     /// Do not start from the current model.
     pub fresh: Option<bool>,
+}
+
+/// To JSON Schema, and so to clients made from the spec, `3.0` is an integer too.
+fn whole<'de, D: Deserializer<'de>, T: FromStr>(json: D) -> Result<Option<T>, D::Error> {
+    let whole = |number: serde_json::Number| {
+        let float = || number.as_f64()?.to_string().parse().ok();
+        let whole = number.to_string().parse().ok().or_else(float);
+        whole.ok_or_else(|| de::Error::custom(format!("{number} is not a whole number in range")))
+    };
+    Option::deserialize(json)?.map(whole).transpose()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]

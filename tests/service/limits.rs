@@ -94,6 +94,21 @@ fn uploads_past_their_number_or_their_room_are_told_to_retry_and_small_writes_pa
 }
 
 #[test]
+fn of_uploads_that_together_overflow_the_room_one_gets_through() {
+    let app = TestApp::start();
+    let (spaces, blocks) = (" ".repeat(1 << 20), 140);
+    let statuses = thread::scope(|scope| {
+        let upload = || {
+            let mut client = RawClient::posting(&app, "/v1/items", blocks * spaces.len() + 2);
+            (0..blocks).map(|_| &*spaces).chain(["[]"]).all(|text| client.send(text));
+            client.status()
+        };
+        [(); 4].map(|()| scope.spawn(upload)).map(|upload| upload.join().unwrap())
+    });
+    assert!(statuses.contains(&200) && statuses.iter().all(|status| [200, 429].contains(status)));
+}
+
+#[test]
 fn the_queue_of_refits_is_bounded() {
     let app = TestApp::on(&Database::start(), &["--no-fit"]);
     for _ in 0..100 {

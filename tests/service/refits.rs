@@ -14,7 +14,7 @@ fn let_the_timer_pass() {
 fn a_refit_is_polled_until_its_model_answers() {
     let app = TestApp::start().with_two_camps();
     let reply =
-        app.try_post("/v1/admin/refits", json!({"method": "paper", "clusters": 2, "levels": 2}));
+        app.try_post("/v1/admin/refits", json!({"method": "paper", "clusters": 2, "levels": 2.0}));
     assert_eq!((reply.status.as_u16(), &reply.ok()["status"]), (202, &json!("queued")));
     let location = reply.headers["location"].to_str().unwrap();
     let refit = eventually("it ends", || {
@@ -42,7 +42,12 @@ fn impossible_parameters_are_refused_before_they_are_queued() {
     ] {
         app.try_post("/v1/admin/refits", request).problem(400, "invalid_parameter");
     }
-    for request in [json!({"method": "best"}), json!({"cluster": 3}), json!({"seed": -1})] {
+    for request in [
+        json!({"method": "best"}),
+        json!({"cluster": 3}),
+        json!({"seed": -1}),
+        json!({"levels": 2.5}),
+    ] {
         app.try_post("/v1/admin/refits", request).problem(400, "invalid_body");
     }
     app.try_get("/v1/admin/refits/1").problem(404, "not_found");

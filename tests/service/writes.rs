@@ -68,9 +68,14 @@ fn the_router_s_and_the_extractors_refusals_are_problems() {
     app.try_get("/docs/nothing").problem(404, "not_found");
     app.try_get("/v1/ratings").problem(405, "method_not_allowed");
     assert_eq!(app.try_get("/v1/ratings").headers["allow"], "POST");
-    for path in
-        ["%FF", "a%00b", &"x".repeat(257), "u/ratings?limit=0", "u/recommendations?limit=1001"]
-    {
+    for path in [
+        "%FF",
+        "a%00b",
+        &"x".repeat(257),
+        "u/ratings?limit=0",
+        "u/ratings?limit=",
+        "u/recommendations?limit=1001",
+    ] {
         app.try_get(&format!("/v1/users/{path}")).problem(400, "invalid_parameter");
     }
     for query in [
