@@ -2016,6 +2016,7 @@ components:
       required:
       - ratings
       - observation_rate
+      - levels
       - certain_users
       - certain_items
       properties:
@@ -2028,6 +2029,12 @@ components:
           type: number
           format: double
           description: Their share of all user and item pairs.
+        levels:
+          type: array
+          items:
+            type: number
+            format: double
+          description: The levels that the model uses. Those as close as 0.5 and 0.64 are merged into one.
         threshold:
           oneOf:
           - $ref: '#/components/schemas/Threshold'
@@ -2043,8 +2050,8 @@ components:
           type: number
           format: double
           description: |-
-            The share of items whose likeliest level has a probability of at least 0.9, averaged over
-            the clusters by their size.
+            The share of items whose likeliest level has a probability of at least 0.9 on each
+            cluster's own ratings, averaged over the clusters by their size.
     SufficiencyReport:
       allOf:
       - $ref: '#/components/schemas/Sufficiency'

@@ -3,6 +3,7 @@
 //!
 //! [`Plan`] answers for an imagined service, and [`sufficiency`] for a fitted model.
 
+mod levels;
 mod plan;
 mod sufficiency;
 mod threshold;

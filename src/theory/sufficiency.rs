@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::levels::DistinctLevels;
 use super::threshold::{ClosestLevels, Pair, Setting, Threshold};
 use crate::estimator::{Data, Item, Model, Person, User};
 
@@ -20,13 +21,15 @@ pub struct Sufficiency {
     pub ratings: u64,
     /// Their share of all user and item pairs.
     pub observation_rate: f64,
+    /// The levels that the model uses. Those as close as 0.5 and 0.64 are merged into one.
+    pub levels: Vec<f64>,
     /// Null where the theorem does not apply: the model uses a single level, or no two of its
     /// clusters differ.
     pub threshold: Option<Threshold>,
     /// The share of users whose likeliest cluster has a probability of at least 0.9.
     pub certain_users: f64,
-    /// The share of items whose likeliest level has a probability of at least 0.9, averaged over
-    /// the clusters by their size.
+    /// The share of items whose likeliest level has a probability of at least 0.9 on each
+    /// cluster's own ratings, averaged over the clusters by their size.
     pub certain_items: f64,
     /// The users whose ratings would help most, first to last, each with that probability.
     #[serde(skip)]
@@ -36,7 +39,8 @@ pub struct Sufficiency {
     pub doubtful_items: Vec<(Item, f32)>,
 }
 
-/// Surveys the users and items that exist, in time linear in their number times the clusters'.
+/// Surveys the users and items that exist. The time is linear in the ratings, and in the users and
+/// items times the clusters.
 pub fn sufficiency(
     model: &Model,
     data: &impl Data,
@@ -45,25 +49,31 @@ pub fn sufficiency(
 ) -> Sufficiency {
     let users: Vec<User> = (0..data.users() as u32).map(User).filter(|&u| user_exists(u)).collect();
     let items: Vec<Item> = (0..data.items() as u32).map(Item).filter(|&i| item_exists(i)).collect();
-    let clusters = occupied_clusters(model);
-    let votes = |item| {
-        let tally = data.tally(item);
-        u64::from(tally.likes) + u64::from(tally.dislikes)
-    };
-
-    let user_survey = Survey::of(&users, |user| {
+    let place = |&user: &User| {
         let membership = model.taste(data, Person::User(user)).membership();
-        (membership.into_iter().fold(0.0, f32::max), data.friends(user).len() as u64)
-    });
-    let item_survey = Survey::of(&items, |item| {
-        let certainty = |c: &Cluster| c.share as f32 * model.level(c.number, item).1;
-        (clusters.iter().map(certainty).sum(), votes(item))
-    });
+        membership.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
+    };
+    let places: Vec<Option<(usize, f32)>> = users.par_iter().map(place).collect();
+    let clusters = Cluster::all(model, &users, &places, &items);
+    let levels = distinct_levels(model, &clusters);
+
+    let mut item_certainties = vec![0.0; data.items()];
+    for cluster in &clusters {
+        let share = cluster.members.len() as f32 / users.len() as f32;
+        let certainties = levels.certainties(data, &cluster.members);
+        item_certainties.iter_mut().zip(certainties).for_each(|(sum, one)| *sum += share * one);
+    }
+    let votes = |item| u64::from(data.tally(item).total());
+    let item_survey = Survey::of(items.iter().map(|&i| (i, item_certainties[i.index()], votes(i))));
+    let user_survey = Survey::of(users.iter().zip(&places).map(|(&user, place)| {
+        (user, place.map_or(0.0, |(_, certainty)| certainty), data.friends(user).len() as u64)
+    }));
     let ratings = items.iter().map(|&item| votes(item)).sum();
     Sufficiency {
         ratings,
         observation_rate: ratings as f64 / (users.len() as f64 * items.len() as f64).max(1.0),
-        threshold: setting(model, &clusters, users.len(), &items).map(|s| s.threshold()),
+        levels: levels.iter().collect(),
+        threshold: setting(model, &clusters, &levels).map(|setting| setting.threshold()),
         certain_users: user_survey.certain,
         certain_items: item_survey.certain,
         doubtful_users: user_survey.doubtful,
@@ -76,17 +86,16 @@ struct Survey<T> {
     doubtful: Vec<(T, f32)>,
 }
 
-impl<T: Copy + Ord + Send + Sync> Survey<T> {
-    /// `measure` gives one's certainty, and its reach: how many people it bears on. Doubt matters
+impl<T: Copy + Ord> Survey<T> {
+    /// Takes each with its certainty, and its reach: how many people it bears on. Doubt matters
     /// more where the reach is wide, but one more rating settles less there, hence the logarithm.
-    fn of(all: &[T], measure: impl Fn(T) -> (f32, u64) + Sync) -> Self {
-        let weigh = |&one: &T| {
-            let (certainty, reach) = measure(one);
-            (certainty < CERTAIN)
-                .then(|| ((1.0 - certainty) * (2.0 + reach as f32).ln(), one, certainty))
+    fn of(all: impl ExactSizeIterator<Item = (T, f32, u64)>) -> Self {
+        let count = all.len();
+        let weigh = |(one, certainty, reach): (T, f32, u64)| {
+            ((1.0 - certainty) * (2.0 + reach as f32).ln(), one, certainty)
         };
-        let mut doubtful: Vec<(f32, T, f32)> = all.par_iter().filter_map(weigh).collect();
-        let certain = (all.len() - doubtful.len()) as f64 / all.len().max(1) as f64;
+        let mut doubtful: Vec<_> = all.filter(|one| one.1 < CERTAIN).map(weigh).collect();
+        let certain = (count - doubtful.len()) as f64 / count.max(1) as f64;
         let by_gain =
             |a: &(f32, T, f32), b: &(f32, T, f32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
         if doubtful.len() > LISTED {
@@ -100,39 +109,53 @@ impl<T: Copy + Ord + Send + Sync> Survey<T> {
 }
 
 struct Cluster {
-    number: usize,
-    /// Of the users at the fit.
-    share: f64,
+    members: Vec<User>,
+    /// The position of its likeliest level for each item that exists.
+    vector: Vec<u8>,
 }
 
-fn occupied_clusters(model: &Model) -> Vec<Cluster> {
-    let sizes = &model.summary().cluster_sizes;
-    let total = sizes.iter().sum::<usize>() as f64;
-    let occupied = sizes.iter().enumerate().filter(|&(_, &size)| size > 0);
-    occupied.map(|(number, &size)| Cluster { number, share: size as f64 / total }).collect()
+impl Cluster {
+    /// Those that are the likeliest for some user.
+    fn all(
+        model: &Model,
+        users: &[User],
+        places: &[Option<(usize, f32)>],
+        items: &[Item],
+    ) -> Vec<Self> {
+        let mut members = vec![Vec::new(); model.summary().cluster_sizes.len()];
+        for (&user, place) in users.iter().zip(places) {
+            if let Some((cluster, _)) = *place {
+                members[cluster].push(user);
+            }
+        }
+        let occupied = members.into_par_iter().enumerate().filter(|(_, users)| !users.is_empty());
+        let vector =
+            |cluster| items.iter().map(|&item| model.level(cluster, item).0 as u8).collect();
+        occupied.map(|(cluster, members)| Self { members, vector: vector(cluster) }).collect()
+    }
 }
 
-/// Takes the model's likeliest levels for the truth.
-fn setting(model: &Model, clusters: &[Cluster], users: usize, items: &[Item]) -> Option<Setting> {
-    let summary = model.summary();
-    let likeliest = |cluster: &Cluster| -> Vec<u8> {
-        items.iter().map(|&item| model.level(cluster.number, item).0 as u8).collect()
-    };
-    let vectors: Vec<Vec<u8>> = clusters.par_iter().map(likeliest).collect();
-    let mut used = vec![false; summary.levels.len()];
-    vectors.iter().flatten().for_each(|&level| used[usize::from(level)] = true);
-    let used_levels = summary.levels.iter().zip(used).filter(|(_, used)| *used);
-    let closest = ClosestLevels::among(used_levels.map(|(&level, _)| level))?;
+fn distinct_levels(model: &Model, clusters: &[Cluster]) -> DistinctLevels {
+    let levels = &model.summary().levels;
+    let mut uses = vec![0; levels.len()];
+    clusters.iter().flat_map(|cluster| &cluster.vector).for_each(|&l| uses[usize::from(l)] += 1);
+    DistinctLevels::new(levels, &uses)
+}
 
+/// Takes the model's likeliest clusters and levels for the truth.
+fn setting(model: &Model, clusters: &[Cluster], levels: &DistinctLevels) -> Option<Setting> {
+    let closest = ClosestLevels::among(levels.iter())?;
     // The theorem's p(u): which side of the closest two levels each item is on, a bit each.
-    let is_above = |level: u8| summary.levels[usize::from(level)] > closest.lower;
-    let pack = |levels: &[u8]| levels.iter().fold(0, |bits, &l| bits << 1 | u64::from(is_above(l)));
-    let sides: Vec<Vec<u64>> = vectors.iter().map(|v| v.chunks(64).map(pack).collect()).collect();
-    let size = |cluster: usize| (clusters[cluster].share * users as f64).max(1.0);
-    let pair = |(a, b): (usize, usize)| Pair {
-        mean_size: (size(a) + size(b)) / 2.0,
-        differences: sides[a].iter().zip(&sides[b]).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>()
-            as f64,
+    let last_below = levels.last_up_to(closest.lower) as u8;
+    let pack =
+        |levels: &[u8]| levels.iter().fold(0, |bits, &l| bits << 1 | u64::from(l > last_below));
+    let sides: Vec<Vec<u64>> =
+        clusters.iter().map(|cluster| cluster.vector.chunks(64).map(pack).collect()).collect();
+    let sizes: Vec<f64> = clusters.iter().map(|cluster| cluster.members.len() as f64).collect();
+    let pair = |(a, b): (usize, usize)| {
+        let differences: u32 =
+            sides[a].iter().zip(&sides[b]).map(|(a, b)| (a ^ b).count_ones()).sum();
+        Pair { mean_size: (sizes[a] + sizes[b]) / 2.0, differences: differences.into() }
     };
     // The theorem assumes that all clusters differ, so it is applied to the pairs that do.
     let all_pairs = (0..clusters.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
@@ -141,12 +164,12 @@ fn setting(model: &Model, clusters: &[Cluster], users: usize, items: &[Item]) ->
         return None;
     }
     Some(Setting {
-        users: users.max(1) as f64,
-        items: items.len() as f64,
-        smallest_cluster: (0..clusters.len()).map(size).reduce(f64::min)?,
+        users: sizes.iter().sum(),
+        items: clusters.first()?.vector.len() as f64,
+        smallest_cluster: sizes.iter().copied().reduce(f64::min)?,
         pairs,
-        alpha: summary.alpha,
-        beta: summary.beta,
+        alpha: model.summary().alpha,
+        beta: model.summary().beta,
         level_distance: closest.distance,
     })
 }

@@ -90,7 +90,7 @@ impl Setting {
 }
 
 /// d_H² between two coins, written so that it stays exact when they are close.
-fn squared_hellinger(p: f64, q: f64) -> f64 {
+pub(super) fn squared_hellinger(p: f64, q: f64) -> f64 {
     let heads = p.sqrt() - q.sqrt();
     let tails = (1.0 - p).sqrt() - (1.0 - q).sqrt();
     (heads * heads + tails * tails) / 2.0

@@ -19,9 +19,8 @@ fn survey(model: &Model, data: &Dataset) -> Sufficiency {
 }
 
 #[test]
-fn a_recovered_model_has_the_threshold_of_its_truth() {
+fn a_recovered_model_has_the_threshold_of_its_truth_also_with_spare_levels() {
     let data = planted().dataset(0.3, GRAPH, 1);
-    let found = survey(&fitted(&data, Method::Paper, 2, 2), &data);
     let plan = Plan {
         users: 1_000,
         items: 200,
@@ -31,13 +30,18 @@ fn a_recovered_model_has_the_threshold_of_its_truth() {
         gamma: 0.5,
         levels: vec![0.2, 0.8],
     };
-    let (expected, threshold) = (plan.threshold().unwrap(), found.threshold.unwrap());
+    let expected = plan.threshold().unwrap();
     let is_near = |found: f64, expected: f64| (found / expected - 1.0).abs() < 0.1;
-    assert!(is_near(threshold.observation_rate, expected.observation_rate), "{threshold:?}");
-    assert!(is_near(threshold.ratings_without_graph, expected.ratings_without_graph));
-    assert_eq!(threshold.binding, expected.binding);
-    assert!(is_near(found.observation_rate, 0.3));
-    assert!(found.certain_users > 0.99 && found.certain_items > 0.99);
+    for (method, levels) in [(Method::Paper, 2), (Method::Auto, 8)] {
+        let found = survey(&fitted(&data, method, 2, levels), &data);
+        assert_eq!(found.levels.len(), 2, "{found:?}");
+        let threshold = found.threshold.unwrap();
+        assert!(is_near(threshold.observation_rate, expected.observation_rate), "{threshold:?}");
+        assert!(is_near(threshold.ratings_without_graph, expected.ratings_without_graph));
+        assert_eq!(threshold.binding, expected.binding);
+        assert!(is_near(found.observation_rate, 0.3));
+        assert!(found.certain_users > 0.99 && found.certain_items > 0.99);
+    }
 }
 
 #[test]
@@ -52,6 +56,7 @@ fn those_without_evidence_are_the_ones_in_doubt_unless_they_are_deleted() {
         let found = survey(&model, &data);
         assert_eq!(found.doubtful_items.iter().map(|it| it.0).collect::<Vec<_>>(), [unrated]);
         assert_eq!(found.certain_items, 199.0 / 200.0);
+        assert_eq!(found.doubtful_users.iter().map(|it| it.0).collect::<Vec<_>>(), [loner]);
 
         let found = sufficiency(&model, &data, |user| user != loner, |item| item != unrated);
         assert_eq!((found.certain_users, found.certain_items), (1.0, 1.0));
@@ -71,7 +76,7 @@ fn scarce_ratings_leave_twenty_of_each_to_ask_about() {
 #[test]
 fn degenerate_models_give_finite_numbers() {
     let one_like = Dataset::new(1, 1, [(User(0), Item(0), Opinion::Like)], []);
-    let no_graph = planted().dataset_on(0.1, [], 4);
+    let no_graph = Planted::blocks(&[30, 20], 20, &[&[0.2, 0.8], &[0.2]]).dataset_on(0.5, [], 4);
     let mut surveys = vec![survey(&Model::default(), &Dataset::new(0, 0, [], []))];
     for data in [&one_like, &no_graph] {
         surveys.push(survey(&Model::default(), data));
