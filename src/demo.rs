@@ -91,10 +91,10 @@ impl Good {
     /// both among goods of a kind.
     fn appeal(&self, circle: usize, number: usize) -> (f64, f32) {
         let (levels, exposure) = match self.circle {
-            None => ([0.9, 0.6, 0.9, 0.6, 0.6], 8.0),
-            Some(own) if own == circle => ([0.9, 0.9, 0.9, 0.6, 0.9], 9.0),
+            None => ([0.9, 0.6, 0.9, 0.6, 0.6], 7.5),
+            Some(own) if own == circle => ([0.9, 0.9, 0.9, 0.6, 0.9], 18.0),
             Some(own) if own == (circle + 1) % CIRCLES.len() => ([0.6, 0.9, 0.6, 0.15, 0.6], 2.0),
-            Some(_) => ([0.15, 0.15, 0.6, 0.15, 0.15], 0.8),
+            Some(_) => ([0.15, 0.15, 0.6, 0.15, 0.15], 1.2),
         };
         (levels[number % levels.len()], exposure / (2 + number % 4) as f32)
     }

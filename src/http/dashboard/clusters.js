@@ -27,9 +27,9 @@ const cell = (kind, share, label) =>
 export async function renderMap(model) {
   /** @type {{items: Column[]}} */
   const { items } = await request("GET", `admin/models/current/map?limit=${MAPPED_ITEMS}`);
-  suggest("item", items[0]?.item);
   const clusters = occupied(model);
   const columns = groupedByFans(items, clusters);
+  suggest("item", columns[0]?.item);
   const heads = columns.map(({ item }) => {
     // The lookup takes any id by keyboard, without a stop at each of these.
     const name = Object.assign(link("item", item), { tabIndex: -1 });

@@ -130,7 +130,7 @@ async function renderItem(id) {
   if (!items.length) return [note("There is no other item to show.")];
   const best = Math.max(Number.MIN_VALUE, ...items.map(({ score }) => score));
   const rows = items.map(({ item, score }) =>
-    html("li", {}, link("item", item), bar(score / best), html("span", {}, score.toFixed(2))),
+    html("li", {}, link("item", item), bar(score / best), html("span", {}, score.toPrecision(2))),
   );
   return [html("ol", { class: "list" }, ...rows)];
 }

@@ -1,7 +1,7 @@
 // The ratings against Theorem 2's threshold, and where more of them would help.
 
 import { request } from "./api.js";
-import { bar, count, html, note, percent } from "./dom.js";
+import { bar, count, html, note, percent, smallPercent } from "./dom.js";
 import { link } from "./lookup.js";
 
 /**
@@ -57,7 +57,10 @@ function threshold({ ratings, threshold }) {
     ),
   );
   return [
-    headline(percent(ratings / Math.max(threshold.ratings, 1)), "of what exact recovery needs"),
+    headline(
+      smallPercent(ratings / Math.max(threshold.ratings, 1)),
+      "of what exact recovery needs",
+    ),
     html("ul", { class: "list compact" }, ...rows),
     note(
       BINDING[threshold.binding],
