@@ -9,7 +9,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use self::pool::FitPool;
-use crate::estimator::{self, Method, Model, Params, Report};
+use crate::estimator::{self, Method, Model, Params, Report, Summary};
 use crate::replica::{Fitted, Replica};
 use crate::store::{Job, Refit, RefitId, RefitRequest, RefitStatus, Result, Schedule, Turn};
 
@@ -187,7 +187,7 @@ impl Refitter {
             };
             let model = estimator::fit(view.live(), &params, previous, &report)
                 .map_err(|error| error.to_string())?;
-            if by_timer && is_poor(&model) && current.is_some_and(|current| !is_poor(current)) {
+            if by_timer && is_step_down(current.map(Model::summary), model.summary()) {
                 return Err(
                     "the new model is clearly worse than the baselines on its hold-out".into()
                 );
@@ -205,6 +205,28 @@ fn count_failure(error: &str) {
     metrics::counter!("kith_refits_total", "outcome" => "failed").increment(1);
 }
 
-fn is_poor(model: &Model) -> bool {
-    model.summary().report.as_ref().is_some_and(Report::is_worse_than_baselines)
+/// A poor model may still replace none, or another poor one, as it knows the newer data.
+fn is_step_down(current: Option<&Summary>, new: &Summary) -> bool {
+    let is_poor =
+        |model: &Summary| model.report.as_ref().is_some_and(Report::is_worse_than_baselines);
+    is_poor(new) && current.is_some_and(|current| !is_poor(current))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Report, Summary, is_step_down};
+
+    #[test]
+    fn only_a_poor_model_in_place_of_a_good_one_is_a_step_down() {
+        let [good, poor] = [false, true].map(|worse_than_baselines| Summary {
+            report: Some(Report { worse_than_baselines, ..Report::default() }),
+            ..Summary::default()
+        });
+        assert!(is_step_down(Some(&good), &poor));
+        for (current, new) in
+            [(None, &poor), (Some(&poor), &poor), (Some(&poor), &good), (Some(&good), &good)]
+        {
+            assert!(!is_step_down(current, new));
+        }
+    }
 }

@@ -22,7 +22,7 @@ fn wait_for_answers(app: &TestApp, expected: &[Value; 2]) {
 #[test]
 fn a_dump_of_the_embedded_database_restores_into_another_and_into_a_server() {
     let original = TestApp::with(|command| command).with_two_camps();
-    original.refit(json!({}));
+    original.quick_refit();
     let dump = original.folder.path().join("dump");
     let client = |program, app: &TestApp| {
         let mut command = Command::new(program);
@@ -38,14 +38,14 @@ fn a_dump_of_the_embedded_database_restores_into_another_and_into_a_server() {
     for restored in [embedded, TestApp::on(&server, &[])] {
         wait_for_answers(&restored, &answers(&original));
         restored.rate("new", "new", true);
-        assert_eq!(restored.refit(json!({})), 2);
+        assert_eq!(restored.quick_refit(), 2);
     }
 }
 
 #[test]
 fn a_copy_of_a_stopped_service_s_folder_is_a_backup() {
     let mut original = TestApp::with(|command| command).with_two_camps();
-    original.refit(json!({}));
+    original.quick_refit();
     let expected = answers(&original);
     original.signal(Signal::SIGTERM);
     assert!(original.exit_status().success());
@@ -61,14 +61,14 @@ fn a_running_replica_follows_a_restore_even_if_the_same_numbers_come_round_again
     database.dump(&dump);
     let unfitted = answers(&app);
     app.rate("lost", "lost", true);
-    app.refit(json!({"clusters": 1}));
+    app.refit(json!({"method": "paper", "clusters": 1}));
 
     // Another history, with as many changes and models.
     let other = TestApp::start();
     other.database().restore(&dump, RESTORE);
     other.wait_until_writable();
     other.delete("/v1/items/x0");
-    other.refit(json!({"clusters": 2}));
+    other.refit(json!({"method": "paper", "clusters": 2}));
     let other_dump = app.folder.path().join("other");
     other.database().dump(&other_dump);
 

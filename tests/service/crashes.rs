@@ -89,10 +89,16 @@ fn survive<const N: usize>(
                 assert!(writer.step(app));
                 scope.spawn(move || while is_running() && writer.step(app) {});
             }
-            let refit = || apps[0].request(Method::POST, "/v1/admin/refits?wait=true").send();
-            scope.spawn(move || while is_running() && refit().is_ok() {});
+            let quick = json!({"method": "paper"});
+            let apps = &apps;
+            let refit = move || {
+                apps[0].request(Method::POST, "/v1/admin/refits?wait=true").json(&quick).send()
+            };
+            scope.spawn(
+                move || while is_running() && refit().is_ok_and(|reply| reply.status() == 200) {},
+            );
             thread::sleep(Duration::from_millis(rng.random_range(0..500)));
-            crash(&apps, round);
+            crash(apps, round);
             running.store(false, Ordering::Relaxed);
         });
         recover(&mut apps, round);
@@ -101,7 +107,7 @@ fn survive<const N: usize>(
         apps.iter().for_each(TestApp::assert_agrees_with_database);
         writers.iter().for_each(|writer| writer.assert_nothing_is_lost(&apps[0]));
     }
-    apps[0].refit(json!({}));
+    apps[0].quick_refit();
     println!(
         "{rounds} rounds, {} writes",
         writers.iter().map(|writer| writer.steps).sum::<usize>()

@@ -10,7 +10,7 @@ use crate::harness::{Database, Frozen, Network, Reply, TestApp, eventually, post
 /// Reads go on and writes are refused from `fail` until `mend`, which is all that recovery needs.
 fn ride_out<T>(app: TestApp, fail: impl FnOnce() -> T, mend: impl FnOnce(T)) {
     let app = app.with_two_camps();
-    app.refit(json!({}));
+    app.quick_refit();
     let list = app.list("a0", "");
     let bulk = table("user,item,liked", 2_000, |n| format!("bulk,i{n},1"));
     let failure = fail();
@@ -34,7 +34,7 @@ fn ride_out<T>(app: TestApp, fail: impl FnOnce() -> T, mend: impl FnOnce(T)) {
     mend(failure);
     app.wait_until_writable();
     app.rate("a0", &list[0], true);
-    assert_eq!(app.refit(json!({})), 2);
+    assert_eq!(app.quick_refit(), 2);
     assert_eq!(app.metric("kith_database_up"), 1.0);
     app.assert_agrees_with_database();
 }
@@ -78,7 +78,9 @@ fn a_log_that_cannot_be_written_stops_nothing() {
     let database = Database::start();
     let app = TestApp::on(&database, &[]);
     let mut unlogged = crate::harness::kith();
-    unlogged.args(["serve", "--listen", "127.0.0.1:0"]).env("DATABASE_URL", database.url());
+    unlogged
+        .args(["serve", "--listen", "127.0.0.1:0", "--method", "paper"])
+        .env("DATABASE_URL", database.url());
     let full = std::fs::File::create("/dev/full").unwrap();
     let mut unlogged = unlogged.stderr(full).spawn().unwrap();
     app.rate("a0", "i", true);
@@ -113,7 +115,8 @@ fn sigterm_does_not_wait_for_a_fit_and_the_next_start_takes_it_up() {
     let mut app = TestApp::on(&database, &[]).with_two_camps();
     let holder = database.holding("lock table model_parts in share mode");
     thread::scope(|scope| {
-        let waiting = scope.spawn(|| app.try_post("/v1/admin/refits?wait=true", json!({})));
+        let waiting =
+            scope.spawn(|| app.try_post("/v1/admin/refits?wait=true", json!({"method": "paper"})));
         database.wait_until_one_is_held_up();
         app.signal(Signal::SIGTERM);
         waiting.join().unwrap().problem(503, "not_ready");

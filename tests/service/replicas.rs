@@ -41,7 +41,8 @@ fn replicas_that_start_together_share_the_data_and_one_fit() {
 fn refits_are_asked_for_and_polled_anywhere_and_run_in_turn_where_allowed() {
     let database = Database::start();
     let serving = TestApp::on(&database, &["--no-fit", "--refit-every", "1s"]).with_two_camps();
-    let refits = [1, 2, 3, 4].map(|seed| serving.ask_for_refit(json!({"seed": seed})));
+    let refits =
+        [1, 2, 3, 4].map(|seed| serving.ask_for_refit(json!({"method": "paper", "seed": seed})));
     assert_eq!(serving.get(&refits[0])["status"], "queued");
 
     let fitters = [(); 2].map(|()| TestApp::on(&database, &[]));
@@ -63,7 +64,7 @@ fn another_replica_takes_over_from_a_fitter_that_is_killed() {
     let database = Database::start();
     let fitter = TestApp::on(&database, &[]).with_two_camps();
     let holder = database.holding("lock table model_parts in share mode");
-    let refit = fitter.ask_for_refit(json!({}));
+    let refit = fitter.ask_for_refit(json!({"method": "paper"}));
     database.wait_until_one_is_held_up();
     let heir = TestApp::on(&database, &[]);
     fitter.signal(Signal::SIGKILL);
@@ -87,7 +88,7 @@ fn a_replica_that_was_cut_off_catches_up_whether_or_not_the_log_was_pruned() {
         app.delete(&format!("/v1/users/b{round}"));
         app.delete(&format!("/v1/items/y{round}"));
         app.rate(&format!("b{round}"), "x1", true);
-        app.refit(json!({}));
+        app.quick_refit();
         if prunes {
             database.sql(
                 "update changes set at = at - 3600e6 where seq < (select max(seq) from changes)",
@@ -123,7 +124,7 @@ fn old_refits_are_pruned() {
     app.database().sql(
         "insert into refits (status, finished_at) select 'failed', now() from generate_series(1, 300)",
     );
-    app.refit(json!({}));
+    app.quick_refit();
     app.try_get("/v1/admin/refits/101").problem(404, "not_found");
     assert_eq!(app.get("/v1/admin/refits/102")["model"], Value::Null);
 }

@@ -39,7 +39,7 @@ fn another_program_s_database_is_left_untouched() {
 fn a_pinned_model_in_another_format_is_replaced_once_for_all_replicas() {
     let old = TestApp::start().with_two_camps();
     let database = old.database().clone();
-    old.refit(json!({}));
+    old.quick_refit();
     old.post("/v1/admin/models/1/activate", json!({}));
     drop(old);
     database.sql(

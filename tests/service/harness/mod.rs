@@ -266,6 +266,12 @@ impl TestApp {
         refit["model"].clone()
     }
 
+    /// For a test that needs some model, and no good one.
+    #[track_caller]
+    pub fn quick_refit(&self) -> Value {
+        self.refit(json!({"method": "paper"}))
+    }
+
     /// Returns the path to poll.
     #[track_caller]
     pub fn ask_for_refit(&self, request: Value) -> String {
