@@ -26,6 +26,8 @@ pub use self::database::{Database, Frozen, postmaster};
 pub use self::network::Network;
 
 pub const KITH: &str = env!("CARGO_BIN_EXE_kith");
+/// Only keeps a failure from hanging. It is long, as a fit crawls on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(240);
 
 /// The program, with none of the caller's own settings.
 pub fn kith() -> Command {
@@ -38,10 +40,10 @@ pub fn kith() -> Command {
     command
 }
 
-/// Waits for something that is bound to happen. The deadline only keeps a failure from hanging.
+/// Waits for something that is bound to happen.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let deadline = Instant::now() + PATIENCE;
     loop {
         if let Some(value) = check() {
             return value;
@@ -148,8 +150,7 @@ impl TestApp {
         ]);
         configure(&mut command);
         let process = launch(&mut command, folder.path().join("log"));
-        let client =
-            Client::builder().no_proxy().timeout(Duration::from_secs(120)).build().unwrap();
+        let client = Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
         Self { url: String::new(), process, command, client, database: None, folder }
     }
 
