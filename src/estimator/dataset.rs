@@ -107,6 +107,11 @@ impl Dataset {
         self.friends.values().len() / 2
     }
 
+    pub(super) fn has_both_opinions(&self) -> bool {
+        self.tallies.iter().any(|tally| tally.likes > 0)
+            && self.tallies.iter().any(|tally| tally.dislikes > 0)
+    }
+
     /// The share of opinions that are likes, kept off 0 and 1.
     pub(super) fn like_rate(&self) -> f64 {
         let sum =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::chance::Chance;
 use super::clusters::Clusters;
 use super::numbering::{Roster, Slots};
-use super::ranking::Ranker;
+use super::ranking::{Ranker, Related};
 use super::stages::likelihood::Census;
 use super::{Data, Dataset, FitError, Item, Method, Model, Params, Summary, User, auto, paper};
 
@@ -54,9 +54,7 @@ pub fn fit(
 
     let mut model = match (params.method, warm) {
         (Method::Paper, _) => {
-            let clusters = paper::fit(&sample, params, progress);
-            let ranker = Ranker::new(&sample, &clusters, Default::default(), Default::default());
-            Model::new(&sample, clusters, ranker)
+            Model::new(&sample, paper::fit(&sample, params, progress), Related::default())
         }
         (Method::Auto, None) => auto::fresh(&sample, params, progress),
         (Method::Auto, Some((previous, mut lineage))) => {
@@ -82,8 +80,9 @@ pub fn fit(
     model.lineage =
         Lineage { params: params.clone(), friendships: sample.friendship_count(), ..model.lineage };
     model.slots = slots;
-    model.fingerprints =
-        (0..data.users() as u32).into_par_iter().map(|user| data.fingerprint(User(user))).collect();
+    model.remember(data);
+    model.ranker.related =
+        model.ranker.related.with_users(data.users(), |user| roster.position(user));
     model.clusters.iter_mut().for_each(|clusters| clusters.renumber(&roster, data.users()));
     if let Some(blend) = &mut model.blend {
         blend.factors.users =
@@ -121,7 +120,7 @@ fn lineage_after(previous: &Model, data: &impl Data, params: &Params) -> Option<
 
 impl Model {
     /// A model in the numbering of `data`.
-    pub(super) fn new(data: &Dataset, clusters: Clusters, ranker: Ranker) -> Self {
+    pub(super) fn new(data: &Dataset, clusters: Clusters, related: Related) -> Self {
         let census = Census::new(data, &clusters.labels, clusters.count());
         let (alpha, beta) = census.densities();
         let summary = Summary {
@@ -136,12 +135,15 @@ impl Model {
         Self {
             summary,
             tallies: data.tallies().to_vec(),
-            fingerprints: (0..data.users() as u32)
-                .map(|user| data.fingerprint(User(user)))
-                .collect(),
+            ranker: Ranker::new(data, &clusters, related),
             clusters: Some(clusters),
-            ranker,
             ..Self::default()
         }
+    }
+
+    /// Notes each user as they are now, to see later who has changed.
+    pub(super) fn remember(&mut self, data: &impl Data) {
+        let users = (0..data.users() as u32).into_par_iter().map(User);
+        self.fingerprints = users.map(|user| data.fingerprint(user)).collect();
     }
 }

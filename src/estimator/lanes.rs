@@ -1,7 +1,8 @@
 //! Sixteen numbers that are worked on together.
 //!
 //! Inside a `#[multiversion]` function these become the widest vector instructions that the
-//! machine has. Nothing is fused or reordered, so every machine gives the same bits.
+//! machine has. Nothing is fused or reordered, so every machine gives the same bits. Debug
+//! builds go without, as they would only take longer to compile.
 
 use std::ops::{Add, AddAssign, Div, Index, IndexMut, Mul, Sub};
 

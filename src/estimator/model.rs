@@ -13,7 +13,7 @@ use super::rows::raw;
 use super::{Item, Method, Report, Tally};
 
 /// Raised whenever the stored form, or the meaning of a number in it, changes.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const MAGIC: [u8; 4] = *b"KITH";
 
 /// What a model says about itself.
@@ -109,6 +109,11 @@ impl Model {
         self.slots.slot(item).min(self.tallies.len())
     }
 
+    #[inline(always)]
+    pub(super) fn has_ratings_of(&self, slot: usize) -> bool {
+        self.tallies.get(slot).is_some_and(|tally| tally.total() > 0)
+    }
+
     /// `KITH`, the format as four bytes, the model, and an XXH3 checksum of all that as eight.
     pub fn encode(&self) -> Vec<u8> {
         let mut bytes = [MAGIC, FORMAT.to_le_bytes()].concat();
@@ -135,7 +140,13 @@ impl Model {
     /// Whether every index that answering will follow is in range.
     fn is_valid(&self) -> bool {
         let (users, items) = (self.fingerprints.len(), self.tallies.len());
-        self.slots.is_valid()
+        let Summary { levels, cluster_sizes: sizes, links, .. } = &self.summary;
+        let described =
+            self.clusters.as_ref().map(|clusters| (&clusters.levels[..], &clusters.sizes[..]));
+        described.unwrap_or_default() == (levels, sizes)
+            && links.len() == sizes.len()
+            && links.iter().all(|row| row.len() == sizes.len())
+            && self.slots.is_valid()
             && items <= self.slots.len()
             && self.clusters.as_ref().is_none_or(|clusters| clusters.is_valid(users, items))
             && self.blend.as_ref().is_none_or(|blend| blend.is_valid(users, items))

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Rows, raw};
-use super::{Data, Dataset, Item, Opinion, User};
+use super::{Data, Dataset, Item, Opinion, Rating, User};
 
 /// A model's tables are indexed by an item's *slot*. The most rated items come first, which keeps
 /// the busy rows together in the cache. An item that is newer than the model is its own slot.
@@ -61,6 +61,8 @@ impl Slots {
 pub struct Roster {
     pub users: Vec<User>,
     positions: Vec<u32>,
+    /// Their numbers of likes and dislikes, and of friends.
+    activity: [Vec<u32>; 2],
 }
 
 impl Roster {
@@ -68,11 +70,8 @@ impl Roster {
 
     pub fn new(data: &impl Data) -> Self {
         let describe = |user| {
-            let (ratings, friends) = (data.ratings(user), data.friends(user));
-            let present =
-                !friends.is_empty() || ratings.iter().any(|r| r.opinion() != Opinion::Seen);
-            let activity = (ratings.len() as u64) << 32 | friends.len() as u64;
-            present.then(|| (activity, data.user_key(user), user))
+            let activity = [opinions(data, user).count() as u32, data.friends(user).len() as u32];
+            (activity != [0, 0]).then(|| (activity, data.user_key(user), user))
         };
         let mut order: Vec<_> =
             (0..data.users() as u32).into_par_iter().map(User).filter_map(describe).collect();
@@ -80,7 +79,8 @@ impl Roster {
         let users: Vec<_> = order.iter().map(|entry| entry.2).collect();
         let mut positions = vec![Self::ABSENT; data.users()];
         (0..).zip(&users).for_each(|(position, user)| positions[user.index()] = position);
-        Self { users, positions }
+        let activity = [0, 1].map(|kind| order.iter().map(|entry| entry.0[kind]).collect());
+        Self { users, positions, activity }
     }
 
     pub fn position(&self, user: usize) -> Option<usize> {
@@ -89,26 +89,23 @@ impl Roster {
 
     /// The likes, dislikes and friendships of `data`, with users by position and items by slot.
     pub fn copy(&self, data: &impl Data, slots: &Slots, items: usize) -> Dataset {
-        let ratings = || {
-            Rows::build(self.users.len(), |position, out| {
-                let start = out.len();
-                let row = data.ratings(self.users[position]).iter();
-                out.extend(
-                    row.filter(|rating| rating.opinion() != Opinion::Seen)
-                        .map(|rating| rating.of(Item(slots.slot(rating.item()) as u32))),
-                );
-                out[start..].sort_unstable();
-            })
-        };
-        let friends = || {
-            Rows::build(self.users.len(), |position, out| {
-                let start = out.len();
-                let row = data.friends(self.users[position]).iter();
-                out.extend(row.map(|friend| User(self.positions[friend.index()])));
-                out[start..].sort_unstable();
-            })
-        };
-        let (ratings, friends) = rayon::join(ratings, friends);
+        let [rating_counts, friend_counts] = &self.activity;
+        let ratings = Rows::with_lengths(rating_counts, |position, row: &mut [Rating]| {
+            for (out, rating) in row.iter_mut().zip(opinions(data, self.users[position])) {
+                *out = rating.of(Item(slots.slot(rating.item()) as u32));
+            }
+            row.sort_unstable();
+        });
+        let friends = Rows::with_lengths(friend_counts, |position, row: &mut [User]| {
+            for (out, friend) in row.iter_mut().zip(data.friends(self.users[position])) {
+                *out = User(self.positions[friend.index()]);
+            }
+            row.sort_unstable();
+        });
         Dataset::from_rows(items, ratings, Arc::new(friends))
     }
+}
+
+fn opinions(data: &impl Data, user: User) -> impl Iterator<Item = &Rating> {
+    data.ratings(user).iter().filter(|rating| rating.opinion() != Opinion::Seen)
 }

@@ -1,14 +1,14 @@
 //! Algorithms 1 and 2 of Jo and Lee (2021), as published.
 
-use multiversion::multiversion;
 use rand::RngExt;
+use rayon::prelude::*;
 
 use super::chance::Chance;
 use super::clusters::{BestLevels, Cells, Clusters, Shares};
-use super::lanes::{LANES, Lanes, argmax, blocks, flat, flat_mut, softmax};
+use super::lanes::{LANES, Lanes, blocks, flat, flat_mut, softmax};
 use super::rows::{Table, chunked};
 use super::stages::kmeans;
-use super::stages::likelihood::{Affinity, Census, NOTHING, PerCluster, count_votes, of_ratings};
+use super::stages::likelihood::{Affinity, Census, NOTHING, count_votes, outcome};
 use super::stages::spectral::{Operator, embed};
 use super::{Data, Dataset, LevelRule, Params, Progress, Start, User};
 
@@ -149,7 +149,7 @@ fn means_between_gaps(mut rates: Vec<f64>, levels: usize) -> Vec<f64> {
 
 /// Stage 2-(i): the likeliest level for each cluster and item. Where all are equally likely, as
 /// for an item that the cluster has not rated, it is the one nearest the like rate of all ratings.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn choose_preferences(
     data: &Dataset,
     labels: &[u8],
@@ -189,13 +189,9 @@ fn choose_preferences(
 }
 
 /// Stage 2-(ii): ⌈log₂ n⌉ steps, each of which moves every user to their likeliest cluster.
-///
-/// A user's `lead` is a lower bound on how far their cluster is ahead of the next. Until friends'
-/// moves and the changing sizes have used it up, the user cannot move and is skipped.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn refine(data: &Dataset, mut labels: Vec<u8>, fitted: &mut Clusters) {
     let (clusters, width) = (fitted.count(), fitted.width());
-    let outcomes = outcome_table(fitted);
     let census = Census::new(data, &labels, clusters);
     let floor = 0.5 / (data.users() as f64 + 1.0).powi(2);
     let [alpha, beta] = <[f64; 2]>::from(census.densities()).map(|p| p.clamp(floor, 1.0 - floor));
@@ -206,82 +202,97 @@ fn refine(data: &Dataset, mut labels: Vec<u8>, fitted: &mut Clusters) {
         Affinity::new(clusters, |cluster| per_member * sizes[cluster] as f64, friend)
     };
 
-    let (mut sizes, mut leads) = (census.sizes, vec![0.0_f32; data.users()]);
-    for _ in 1..log2(data.users()) {
-        let affinity = affinity_at(&sizes);
-        let choices = chunked(data.users(), |users| {
-            let mut choices = Vec::new();
-            for user in users.filter(|&user| leads[user] <= 0.0) {
-                let mut scores = log_likelihoods(data, &outcomes, &affinity, &labels, user);
-                let scores = &mut flat_mut(&mut scores)[..clusters];
-                let label = argmax(scores);
-                let best = std::mem::replace(&mut scores[label], f32::MIN);
-                choices.push((user, label as u8, best - scores[argmax(scores)]));
-            }
-            choices
-        });
-        let (before, mut moved) = (sizes.clone(), Vec::new());
-        for (user, label, lead) in choices.into_iter().flatten() {
-            leads[user] = lead;
-            if labels[user] != label {
-                sizes[usize::from(std::mem::replace(&mut labels[user], label))] -= 1;
-                sizes[usize::from(label)] += 1;
-                moved.push(User(user as u32));
+    // −L̂(Aₖ; i) but for the term of the sizes. It is kept up to date as friends move, so that a
+    // step need not read the ratings or the whole graph again.
+    let (mut sizes, outcomes) = (census.sizes, outcome_table(fitted));
+    let mut affinity = affinity_at(&sizes);
+    let mut scores = Table::zeros(data.users(), width);
+    scores.update(|users, rows| {
+        for (user, row) in users.map(|user| User(user as u32)).zip(rows.chunks_mut(width)) {
+            for (block, score) in row.iter_mut().enumerate() {
+                let friends = data.friends(user).iter().map(|friend| labels[friend.index()]);
+                *score = affinity.of_friends(friends, block);
+                for &rating in data.ratings(user) {
+                    *score += outcomes.at(outcome(rating), block);
+                }
             }
         }
-        if moved.is_empty() {
+    });
+    for steps_left in (0..log2(data.users())).rev() {
+        affinity = affinity_at(&sizes);
+        let moves = chunked(data.users(), |users| {
+            let mut moves = Vec::new();
+            for user in users {
+                let label = likeliest(scores.row(user), &affinity.prior);
+                if label != labels[user] {
+                    moves.push((User(user as u32), labels[user], label));
+                }
+            }
+            moves
+        })
+        .concat();
+        for &(user, from, to) in &moves {
+            labels[user.index()] = to;
+            sizes[usize::from(from)] -= 1;
+            sizes[usize::from(to)] += 1;
+        }
+        if moves.is_empty() || steps_left == 0 {
             break;
         }
-        for friend in moved.into_iter().flat_map(|user| data.friends(user)) {
-            leads[friend.index()] -= 2.0 * per_friend.abs() as f32;
-        }
-        let growth = sizes.iter().zip(&before).map(|(a, b)| a.abs_diff(*b)).max().unwrap_or(0);
-        let drift = (2.0 * per_member.abs() * growth as f64) as f32;
-        leads.iter_mut().for_each(|lead| *lead -= drift);
+        tell_friends(data, &moves, per_friend as f32, &mut scores);
     }
 
-    // The last step is taken for everyone, since it also gives the memberships.
-    let affinity = affinity_at(&sizes);
-    fitted.memberships = Table::zeros(data.users(), width);
-    let chosen = fitted.memberships.update(|users, rows| {
-        let mut chosen = Vec::with_capacity(users.len());
-        for (user, row) in users.zip(rows.chunks_mut(width)) {
-            let mut scores = log_likelihoods(data, &outcomes, &affinity, &labels, user);
-            chosen.push(argmax(&flat(&scores)[..clusters]) as u8);
-            softmax(&mut scores[..width]);
-            row.iter_mut().zip(scores).for_each(|(out, shares)| *out = Shares::new(shares));
+    fitted.memberships = Table::build(data.users(), width, |user, row| {
+        let mut posterior = NOTHING;
+        for block in 0..width {
+            posterior[block] = scores.at(user, block) + affinity.prior[block];
         }
-        chosen
+        softmax(&mut posterior[..width]);
+        row.iter_mut().zip(posterior).for_each(|(out, shares)| *out = Shares::new(shares));
     });
-    fitted.labels = chosen.concat();
-    fitted.labels.iter().for_each(|&label| fitted.sizes[usize::from(label)] += 1);
-    fitted.affinity = affinity;
+    (fitted.labels, fitted.sizes, fitted.affinity) = (labels, sizes, affinity);
+}
+
+/// The first of the clusters with the highest sum.
+#[inline(always)]
+fn likeliest(scores: &[Lanes], prior: &[Lanes]) -> u8 {
+    let mut best = (f32::MIN, 0);
+    for (block, (&scores, &prior)) in scores.iter().zip(prior).enumerate() {
+        let (sums, peak) = (scores + prior, (scores + prior).largest());
+        if peak > best.0 {
+            let peaks =
+                Lanes::from_fn(|lane| if sums[lane] == peak { -(lane as f32) } else { f32::MIN });
+            best = (peak, block * LANES + -peaks.largest() as usize);
+        }
+    }
+    best.1 as u8
+}
+
+/// Moves what each friendship is worth from the cluster that a user left to the one they joined.
+fn tell_friends(data: &Dataset, moves: &[(User, u8, u8)], worth: f32, scores: &mut Table<Lanes>) {
+    let (width, share) =
+        (scores.width() * LANES, data.users().div_ceil(rayon::current_num_threads()));
+    let parts = flat_mut(scores.values_mut()).par_chunks_mut(share * width).enumerate();
+    parts.for_each(|(part, scores)| {
+        for &(user, from, to) in moves {
+            let friends = data.friends(user);
+            let [start, end] =
+                [part, part + 1].map(|part| friends.partition_point(|f| f.index() < part * share));
+            for friend in &friends[start..end] {
+                let row = (friend.index() - part * share) * width;
+                scores[row + usize::from(from)] -= worth;
+                scores[row + usize::from(to)] += worth;
+            }
+        }
+    });
 }
 
 /// The log-probability of a dislike and of a like of each item in each cluster.
 fn outcome_table(fitted: &Clusters) -> Table<Lanes> {
     let logs: Vec<_> = fitted.levels.iter().map(|&p| [1.0 - p, p].map(|p| p.ln() as f32)).collect();
-    Table::build(2 * fitted.verdicts.len(), fitted.width(), |outcome, row| {
-        for (out, verdict) in flat_mut(row).iter_mut().zip(fitted.verdicts.row(outcome / 2)) {
-            *out = logs[usize::from(verdict.level)][outcome % 2];
+    Table::build(2 * fitted.verdicts.len(), fitted.width(), |index, row| {
+        for (out, verdict) in flat_mut(row).iter_mut().zip(fitted.verdicts.row(index / 2)) {
+            *out = logs[usize::from(verdict.level)][index % 2];
         }
     })
-}
-
-/// −L̂(Aₖ; i) for each cluster k, up to a constant.
-#[inline(always)]
-fn log_likelihoods(
-    data: &Dataset,
-    outcomes: &Table<Lanes>,
-    affinity: &Affinity,
-    labels: &[u8],
-    user: usize,
-) -> PerCluster {
-    let (user, mut scores) = (User(user as u32), NOTHING);
-    for (block, &prior) in affinity.prior.iter().enumerate() {
-        let friends = data.friends(user).iter().map(|friend| labels[friend.index()]);
-        let ratings = of_ratings(outcomes, data.ratings(user), block);
-        scores[block] = prior + affinity.of_friends(friends, block) + ratings;
-    }
-    scores
 }

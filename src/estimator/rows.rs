@@ -45,19 +45,45 @@ impl<T: Pod + Send + Sync> Rows<T> {
         let chunks = (0..rows).into_par_iter().step_by(CHUNK).with_max_len(8);
         let chunks = chunks.map_init(room, |room, first| {
             let mut values = Vec::new();
-            let ends = (first..rows.min(first + CHUNK)).map(|row| {
+            let lengths = (first..rows.min(first + CHUNK)).map(|row| {
+                let start = values.len();
                 fill(room, row, &mut values);
-                values.len() as u32
+                (values.len() - start) as u32
             });
-            (ends.collect::<Vec<_>>(), values)
+            (lengths.collect::<Vec<_>>(), values)
         });
         let chunks: Vec<_> = chunks.collect();
+        let lengths = chunks.iter().flat_map(|(lengths, _)| lengths).copied();
+        Self::fill_chunks(lengths, |rows, out| out.copy_from_slice(&chunks[rows.start / CHUNK].1))
+    }
+
+    /// Rows of known lengths, which `fill` writes in place and in parallel.
+    pub fn with_lengths(lengths: &[u32], fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
+        Self::fill_chunks(lengths.iter().copied(), |rows, mut out| {
+            for row in rows {
+                let own;
+                (own, out) = out.split_at_mut(lengths[row] as usize);
+                fill(row, own);
+            }
+        })
+    }
+
+    fn fill_chunks(
+        lengths: impl Iterator<Item = u32>,
+        fill: impl Fn(Range<usize>, &mut [T]) + Sync,
+    ) -> Self {
         let mut starts = vec![0];
-        let mut values = Vec::with_capacity(chunks.iter().map(|chunk| chunk.1.len()).sum());
-        for (ends, chunk) in chunks {
-            starts.extend(ends.iter().map(|end| values.len() as u32 + end));
-            values.extend(chunk);
+        lengths.for_each(|length| starts.push(starts[starts.len() - 1] + length));
+        let rows = starts.len() - 1;
+        let mut values = bytemuck::zeroed_vec(starts[rows] as usize);
+        let (mut rest, mut chunks) = (&mut values[..], Vec::new());
+        for first in (0..rows).step_by(CHUNK) {
+            let (end, own) = (rows.min(first + CHUNK), rest);
+            let (own, others) = own.split_at_mut((starts[end] - starts[first]) as usize);
+            chunks.push((first..end, own));
+            rest = others;
         }
+        chunks.into_par_iter().with_max_len(1).for_each(|(rows, out)| fill(rows, out));
         Self { starts, values }
     }
 
@@ -78,6 +104,12 @@ impl<T: Pod + Send + Sync> Rows<T> {
             starts[row + 1] += 1;
         });
         Self { starts, values }
+    }
+
+    /// Rows that are copied from where `source` says, or else are empty.
+    pub fn picked(&self, rows: usize, source: impl Fn(usize) -> Option<usize> + Sync) -> Self {
+        let rows = if self.values.is_empty() { 0 } else { rows };
+        Self::build(rows, |row, out| out.extend(source(row).map_or(&[][..], |row| self.row(row))))
     }
 
     pub fn len(&self) -> usize {

@@ -2,10 +2,9 @@
 
 use std::sync::OnceLock;
 
-use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::auto::{Factors, Facts};
+use super::auto::{Blend, Facts};
 use super::clusters::FOLD_IN_LIMIT;
 use super::lanes::{Lanes, argmax, flat, larger, sigmoid};
 use super::rows::spread;
@@ -13,7 +12,10 @@ use super::stages::likelihood::{NOTHING, PerCluster};
 use super::{Data, Item, Method, Model, Opinion, Rating, Tally, User};
 
 /// Friends whose ratings are read for one answer.
-const CLOSE_FRIENDS: usize = 200;
+const CONSULTED_FRIENDS: usize = 200;
+/// Up to this many ratings or friends are put in an order of their own before they are sampled,
+/// so that the sample does not depend on the numbering.
+const FIRST_SAMPLE: usize = 4096;
 /// No probability comes nearer than this to 0 or 1.
 const DOUBT: f32 = 1e-4;
 
@@ -44,18 +46,12 @@ pub struct Taste<'a, D> {
     pub(super) user: Option<User>,
     pub(super) ratings: &'a [Rating],
     pub(super) friends: &'a [User],
+    opinion_count: OnceLock<usize>,
     pub(super) membership: PerCluster,
     /// The likeliest cluster.
     pub(super) cluster: usize,
     pub(super) factors: Lanes,
-    circle: OnceLock<Circle>,
-}
-
-/// The friends who are consulted.
-pub(super) struct Circle {
-    pub friends: Vec<User>,
-    /// The mean of their factors, drawn toward zero if they are few.
-    factors: Lanes,
+    consulted: OnceLock<Vec<User>>,
 }
 
 impl Model {
@@ -65,7 +61,7 @@ impl Model {
             Person::User(user) => (data.ratings(user), data.friends(user), Some(user)),
             Person::Visitor { ratings, friends } => (ratings, friends, None),
         };
-        let (membership, factors, circle) = (NOTHING, Lanes::ZERO, OnceLock::new());
+        let (membership, factors, consulted) = (NOTHING, Lanes::ZERO, OnceLock::new());
         let mut taste = Taste {
             model: self,
             data,
@@ -75,7 +71,8 @@ impl Model {
             membership,
             cluster: 0,
             factors,
-            circle,
+            consulted,
+            opinion_count: OnceLock::new(),
         };
         place(&mut taste);
         taste
@@ -86,7 +83,7 @@ impl Model {
     }
 }
 
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn place<D: Data>(taste: &mut Taste<D>) {
     let model = taste.model;
     let Some(clusters) = &model.clusters else { return };
@@ -107,15 +104,20 @@ fn place<D: Data>(taste: &mut Taste<D>) {
     }
 }
 
-impl<'a, D: Data> Taste<'a, D> {
+impl<D: Data> Taste<'_, D> {
     pub fn basis(&self) -> Basis {
-        if self.ratings.iter().any(|rating| rating.opinion() != Opinion::Seen) {
+        if self.opinion_count() > 0 {
             Basis::Ratings
         } else if self.friends.is_empty() {
             Basis::Population
         } else {
             Basis::Friends
         }
+    }
+
+    /// The likeliest cluster. There is none before the first fit.
+    pub fn cluster(&self) -> Option<usize> {
+        self.model.clusters.is_some().then_some(self.cluster)
     }
 
     /// The probability of each cluster. Empty before the first fit.
@@ -125,8 +127,9 @@ impl<'a, D: Data> Taste<'a, D> {
 
     /// R̂ᵢⱼ, the chance of a like, strictly between 0 and 1 for any item.
     pub fn probability(&self, item: Item) -> f32 {
+        let votes = if self.is_social() { self.votes(item) } else { Tally::default() };
         let mut probability = [0.0];
-        probabilities(self, item, &[self.votes(item, self.is_social())], &mut probability);
+        probabilities(self, item, &[votes], &mut probability);
         probability[0]
     }
 
@@ -134,8 +137,7 @@ impl<'a, D: Data> Taste<'a, D> {
     pub fn probabilities(&self) -> Vec<f32> {
         let mut votes = vec![Tally::default(); self.data.items()];
         if self.is_social() {
-            let ratings =
-                self.circle().friends.iter().flat_map(|&friend| self.data.ratings(friend));
+            let ratings = self.consulted().iter().flat_map(|&friend| self.data.ratings(friend));
             ratings.for_each(|rating| votes[rating.item().index()].count(rating.opinion()));
         }
         let mut all = vec![0.0; votes.len()];
@@ -143,22 +145,23 @@ impl<'a, D: Data> Taste<'a, D> {
         all
     }
 
+    /// How many likes and dislikes there are, up to a number past which it makes no difference.
+    #[inline(always)]
+    pub(super) fn opinion_count(&self) -> usize {
+        *self.opinion_count.get_or_init(|| {
+            self.ratings.iter().filter(|r| r.opinion() != Opinion::Seen).take(FIRST_SAMPLE).count()
+        })
+    }
+
     fn is_social(&self) -> bool {
         self.model.blend.as_ref().is_some_and(|blend| blend.weights.social)
     }
 
-    /// The likes and dislikes, or an even sample of very many, with rows in place of items.
+    /// The likes and dislikes, or an even sample of very many, sorted and with rows for items.
     pub(super) fn opinions(&self) -> Vec<Rating> {
-        let all = self.ratings.iter().filter(|rating| rating.opinion() != Opinion::Seen);
-        let all = all.take(FOLD_IN_LIMIT * 8);
-        let mut rows: Vec<_> = if self.ratings.len() > FOLD_IN_LIMIT * 8 {
-            spread(self.ratings, FOLD_IN_LIMIT * 8)
-                .filter(|rating| rating.opinion() != Opinion::Seen)
-                .map(|r| r.of(Item(self.model.row(r.item()) as u32)))
-                .collect()
-        } else {
-            all.map(|r| r.of(Item(self.model.row(r.item()) as u32))).collect()
-        };
+        let opinions = spread(self.ratings, FIRST_SAMPLE).filter(|r| r.opinion() != Opinion::Seen);
+        let mut rows: Vec<_> =
+            opinions.map(|r| r.of(Item(self.model.row(r.item()) as u32))).collect();
         rows.sort_unstable();
         if rows.len() > FOLD_IN_LIMIT {
             rows = spread(&rows, FOLD_IN_LIMIT).copied().collect();
@@ -166,30 +169,22 @@ impl<'a, D: Data> Taste<'a, D> {
         rows
     }
 
-    pub(super) fn circle(&self) -> &Circle {
-        self.circle.get_or_init(|| {
-            let mut friends: Vec<_> = spread(self.friends, FOLD_IN_LIMIT).copied().collect();
-            let limit = CLOSE_FRIENDS;
-            if friends.len() > limit {
-                // By key, so that the choice does not depend on the numbering.
-                friends.sort_by_cached_key(|&friend| self.data.user_key(friend));
-                friends = spread(&friends, limit).copied().collect();
-            }
-            let mut factors = Lanes::ZERO;
-            if let Some(blend) = &self.model.blend {
-                for known in friends.iter().filter_map(|f| blend.factors.users.get(f.index(), 0)) {
-                    factors += known.get();
-                }
-            }
-            Circle { factors: factors / (friends.len() as f32 + 2.0), friends }
+    /// The friends whose ratings are read: all, or an even sample of very many.
+    pub(super) fn consulted(&self) -> &[User] {
+        if self.friends.len() <= CONSULTED_FRIENDS {
+            return self.friends;
+        }
+        self.consulted.get_or_init(|| {
+            let mut friends: Vec<_> = spread(self.friends, FIRST_SAMPLE).copied().collect();
+            friends.sort_by_cached_key(|&friend| self.data.user_key(friend));
+            spread(&friends, CONSULTED_FRIENDS).copied().collect()
         })
     }
 
-    /// The friends' ratings of an item, if they are `wanted`.
-    pub(super) fn votes(&self, item: Item, wanted: bool) -> Tally {
+    /// The consulted friends' ratings of an item.
+    pub(super) fn votes(&self, item: Item) -> Tally {
         let mut votes = Tally::default();
-        for &friend in if wanted { &self.circle().friends[..] } else { &[] } {
-            let ratings = self.data.ratings(friend);
+        for ratings in self.consulted().iter().map(|&friend| self.data.ratings(friend)) {
             if let Ok(found) = ratings.binary_search_by_key(&item, |rating| rating.item()) {
                 votes.count(ratings[found].opinion());
             }
@@ -212,7 +207,7 @@ impl<'a, D: Data> Taste<'a, D> {
             }
             Some(clusters) => clusters.expected(&self.membership, row),
         };
-        if row < model.tallies.len() {
+        if model.has_ratings_of(row) {
             return expected;
         }
         let tally = self.data.tally(item);
@@ -220,36 +215,31 @@ impl<'a, D: Data> Taste<'a, D> {
     }
 
     #[inline(always)]
-    pub(super) fn features(
-        &self,
-        factors: &Factors,
-        item: Item,
-        votes: Tally,
-        social: bool,
-    ) -> [f32; super::auto::BLEND_FEATURES] {
+    pub(super) fn facts(&self, item: Item, circle: Lanes, votes: Tally) -> Facts {
         Facts {
             row: self.model.row(item),
             tally: self.data.tally(item),
             expected: self.expected(item),
             own: self.factors,
-            ratings: self.ratings.len(),
-            circle: if social { self.circle().factors } else { Lanes::ZERO },
+            ratings: self.opinion_count(),
+            circle,
             friends: self.friends.len(),
             votes,
         }
-        .features(factors)
     }
 }
 
 /// The probabilities of the items from `first` on, given the friends' votes on each.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn probabilities<D: Data>(taste: &Taste<D>, first: Item, votes: &[Tally], out: &mut [f32]) {
+    let blend = taste.model.blend.as_ref();
+    let social = blend.filter(|blend| blend.weights.social);
+    let circle = social.map_or(Lanes::ZERO, |blend| blend.factors.mean_of(taste.consulted()));
     for (offset, (out, &votes)) in out.iter_mut().zip(votes).enumerate() {
         let item = Item(first.0 + offset as u32);
-        let probability = match &taste.model.blend {
-            Some(blend) => {
-                let features = taste.features(&blend.factors, item, votes, blend.weights.social);
-                sigmoid(blend.weights.network.output(&features))
+        let probability = match blend {
+            Some(Blend { factors, weights }) => {
+                sigmoid(weights.network.output(&taste.facts(item, circle, votes).features(factors)))
             }
             None => taste.expected(item),
         };

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::factors::{Factors, LENIENCY, QUALITY, flattening};
+use super::belief::flattening;
+use super::factors::{Factors, LENIENCY, QUALITY};
 use super::network::{Example, Loss, Network};
 use crate::estimator::Tally;
 use crate::estimator::chance::Chance;
@@ -14,6 +15,8 @@ pub const FEATURES: usize = 16;
 const SOCIAL_FEATURES: usize = 5;
 /// Standard errors by which a richer blend must win on the hold-out to be used.
 const MARGIN: f64 = 1.5;
+/// With fewer in a half of the hold-out, no blend is tried.
+const ENOUGH_USERS: usize = 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blend {
@@ -83,14 +86,13 @@ impl Blend {
 }
 
 impl Weights {
-    pub fn untrained() -> Self {
-        Self { network: Network::train(&[], Loss::Logistic, Chance::new(0)), social: true }
-    }
-
     /// The simplest blend that no richer one clearly beats, or none if that is the clusters alone.
     /// The examples come in two halves, each of which is scored by what the other has trained.
     /// Gives the weights from the first half, and those from both.
     pub fn choose(halves: [Vec<Example<FEATURES>>; 2], chance: Chance) -> Option<[Self; 2]> {
+        if halves.iter().any(|half| half.len() < ENOUGH_USERS) {
+            return None;
+        }
         let mut private = halves.clone();
         for row in private.iter_mut().flatten().flat_map(|example| &mut example.rows) {
             row[FEATURES - SOCIAL_FEATURES..].fill(0.0);
@@ -117,7 +119,9 @@ impl Weights {
         let mut best = (losses(&halves, &|_, row| row[0]), None);
         for (examples, social) in [(&private, false), (&halves, true)] {
             let (losses, network) = cross(examples);
-            if Difference::between(&best.0, &losses).exceeds(MARGIN) {
+            if Difference::of(best.0.iter().zip(&losses).map(|(old, new)| old - new))
+                .exceeds(MARGIN)
+            {
                 best = (losses, Some((examples, Self { network, social })));
             }
         }

@@ -2,18 +2,15 @@
 //!
 //! The log-odds of a like are the dot product of a user's vector (leniency, 1, factors) and an
 //! item's (1, quality, factors). Each number has a Gaussian posterior, fitted by variational Bayes.
-//! Its prior mean follows from the traits, and its prior variance is learnt, so factors that the
-//! data does not support fade away.
+//! Its prior mean follows from the traits, and its prior variance is learnt.
 
 use bytemuck::{Pod, Zeroable};
-use faer::linalg::solvers::Solve;
-use faer::{Mat, Side};
-use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
+use super::belief::{Belief, Prior, update_all};
 use super::traits::{self, Packed, outline};
 use crate::estimator::chance::Chance;
-use crate::estimator::lanes::{LANES, Lanes, flat, sigmoid};
+use crate::estimator::lanes::{LANES, Lanes};
 use crate::estimator::rows::Table;
 use crate::estimator::{Data, Dataset, Rating, User};
 
@@ -21,16 +18,6 @@ pub const LENIENCY: usize = 0;
 pub const QUALITY: usize = 1;
 /// Newton steps that fold a user in from their prior.
 const FOLD_IN_STEPS: usize = 5;
-/// The prior variance of a number that is held at 1.
-const FIXED: f32 = 1e-8;
-
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Belief {
-    pub mean: Lanes,
-    pub variance: Lanes,
-}
-
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 struct PackedBelief {
@@ -54,152 +41,6 @@ impl PackedBelief {
     }
 }
 
-/// The prior of all users, or of all items.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Prior {
-    /// What each number of an [`outline`] adds to the mean.
-    slopes: [Lanes; LANES],
-    variance: Lanes,
-    /// The lane that is held at 1.
-    fixed: usize,
-}
-
-impl Prior {
-    fn new(fixed: usize) -> Self {
-        let mut variance = Lanes::from_fn(|lane| if lane < 2 { 0.7 } else { 0.15 });
-        variance[fixed] = FIXED;
-        Self { slopes: [Lanes::ZERO; LANES], variance, fixed }
-    }
-
-    #[inline(always)]
-    fn belief(&self, outline: Lanes) -> Belief {
-        let fixed = Lanes::from_fn(|lane| f32::from(u8::from(lane == self.fixed)));
-        Belief { mean: fixed + Lanes::combine(&self.slopes, &outline.0), variance: self.variance }
-    }
-
-    /// A Newton step for the slopes and MacKay's update for the variances. Both count a row by
-    /// how much its ratings told, which converges far faster on sparse data than plain EM.
-    fn learn(&mut self, parts: &[Lessons]) {
-        let sum =
-            |of: &dyn Fn(&Lessons) -> Lanes| parts.iter().fold(Lanes::ZERO, |sum, p| sum + of(p));
-        let ridge = 10.0;
-        let squares = std::array::from_fn::<_, LANES, _>(|row| sum(&|part| part.outlines[row]));
-        let pulls = std::array::from_fn::<_, LANES, _>(|row| sum(&|part| part.pulls[row]));
-        let curvature =
-            Mat::from_fn(LANES, LANES, |i, j| squares[i][j] + if i == j { ridge } else { 0.0 });
-        let slope = Mat::from_fn(LANES, LANES, |i, j| pulls[i][j] - ridge * self.slopes[i][j]);
-        if let Ok(curvature) = curvature.llt(Side::Lower) {
-            let step = curvature.solve(slope);
-            for (i, slopes) in self.slopes.iter_mut().enumerate() {
-                *slopes += Lanes::from_fn(|j| if j == self.fixed { 0.0 } else { step[(i, j)] });
-            }
-        }
-        let hold = 5.0;
-        let fresh = Self::new(self.fixed).variance;
-        let learnt = (sum(&|part| part.squares) + fresh * hold) / (sum(&|part| part.told) + hold);
-        let floor = 0.01;
-        self.variance = learnt.max(Lanes::splat(floor)).min(Lanes::splat(4.0));
-        self.variance[self.fixed] = FIXED;
-    }
-}
-
-/// What some rows' posteriors say about their prior.
-#[derive(Clone, Copy, Default)]
-struct Lessons {
-    outlines: [Lanes; LANES],
-    pulls: [Lanes; LANES],
-    squares: Lanes,
-    told: Lanes,
-}
-
-/// Updates each of some rows, given its outline and the other side of each of its ratings.
-#[inline(always)]
-fn update_all<'a, R: Iterator<Item = (&'a Belief, bool)> + Clone>(
-    prior: &Prior,
-    beliefs: &mut [Belief],
-    row: impl Fn(usize) -> (Lanes, R),
-) -> Lessons {
-    let (mut lessons, mut weights) = (Lessons::default(), Vec::new());
-    let [mut outlines, mut weighted, mut shifts] =
-        [(); 3].map(|()| Vec::with_capacity(beliefs.len()));
-    for (index, belief) in beliefs.iter_mut().enumerate() {
-        let (outline, ratings) = row(index);
-        let prior = prior.belief(outline);
-        belief.update(&prior, ratings, &mut weights);
-        let shift = belief.mean - prior.mean;
-        let told = (Lanes::splat(1.0) - belief.variance / prior.variance).max(Lanes::ZERO);
-        lessons.squares += shift * shift;
-        lessons.told += told;
-        outlines.push(outline);
-        weighted.push(outline * told.largest());
-        shifts.push(shift);
-    }
-    for lane in 0..LANES {
-        let column = outlines.iter().map(|outline| &outline[lane]);
-        lessons.outlines[lane] = Lanes::combine(&weighted, column.clone());
-        lessons.pulls[lane] = Lanes::combine(&shifts, column);
-    }
-    lessons
-}
-
-impl Belief {
-    /// A Newton step along the preconditioned gradient, given the other side of each rating.
-    /// `weights` is room to work in.
-    #[inline(always)]
-    fn update<'a>(
-        &mut self,
-        prior: &Self,
-        ratings: impl Iterator<Item = (&'a Self, bool)> + Clone,
-        weights: &mut Vec<Lanes>,
-    ) {
-        let precision = Lanes::splat(1.0) / prior.variance;
-        let (mut slope, mut blur, mut diagonal) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
-        let square = self.mean * self.mean + self.variance;
-        let (mut ahead, mut behind) = (ratings.clone(), ratings.clone());
-        weights.clear();
-        // Sixteen ratings at a time, so that their sigmoids are worked out together.
-        loop {
-            let (mut spreads, mut log_odds, mut count) = (Lanes::ZERO, Lanes::ZERO, 0);
-            while count < LANES
-                && let Some((other, _)) = ahead.next()
-            {
-                spreads[count] =
-                    (self.variance * other.mean * other.mean + square * other.variance).sum();
-                log_odds[count] = self.mean.dot(other.mean);
-                count += 1;
-            }
-            let flattening = spreads.map(flattening);
-            let chances = (flattening * log_odds).map(sigmoid);
-            let weight = flattening * chances * (Lanes::splat(1.0) - chances);
-            weights.push(weight);
-            for (index, (other, liked)) in (0..count).zip(&mut behind) {
-                slope += other.mean * (f32::from(u8::from(liked)) - chances[index]);
-                blur += other.variance * weight[index];
-                diagonal += other.mean * other.mean * weight[index];
-            }
-            if count < LANES {
-                break;
-            }
-        }
-        slope = slope - blur * self.mean - (self.mean - prior.mean) * precision;
-        self.variance = Lanes::splat(1.0) / (diagonal + blur + precision);
-        let direction = slope * self.variance;
-        let mut curvature = (direction * direction).dot(blur + precision) + 1e-20;
-        for ((other, _), weight) in ratings.zip(flat(weights)) {
-            curvature += weight * other.mean.dot(direction).powi(2);
-        }
-        let step = direction * (direction.dot(slope) / curvature);
-        // Far from the optimum, a full step on a sigmoid overshoots.
-        self.mean += step.max(Lanes::splat(-1.5)).min(Lanes::splat(1.5));
-    }
-}
-
-/// The factor by which uncertainty of this variance flattens a sigmoid (MacKay, 1992).
-#[inline(always)]
-pub fn flattening(variance: f32) -> f32 {
-    1.0 / (1.0 + std::f32::consts::FRAC_PI_8 * variance).sqrt()
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Factors {
     user_prior: Prior,
@@ -211,6 +52,7 @@ pub struct Factors {
 
 impl Factors {
     pub fn fit(data: &Dataset, traits: &[Packed], sweeps: usize, chance: Chance) -> Self {
+        // Taste often follows the traits, so the factors start from them.
         let users = Table::build(data.users(), 1, |user, out| {
             let known = traits::of_user(traits, data.ratings(User(user as u32)));
             let chance = chance.at(user);
@@ -247,6 +89,16 @@ impl Factors {
         self.items.at(row, 0).mean.get()
     }
 
+    /// The mean of some users' vectors, drawn toward zero if they are few.
+    #[inline(always)]
+    pub fn mean_of(&self, users: &[User]) -> Lanes {
+        let mut sum = Lanes::ZERO;
+        for known in users.iter().filter_map(|user| self.users.get(user.index(), 0)) {
+            sum += known.get();
+        }
+        sum / (users.len() as f32 + 2.0)
+    }
+
     /// A user's vector from their ratings, given by row, with the items held as they are.
     #[inline(always)]
     pub fn fold_in(&self, traits: &[Packed], ratings: &[Rating]) -> Lanes {
@@ -274,7 +126,7 @@ impl Factors {
     }
 }
 
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn sweep(
     start: &Factors,
     data: &Dataset,
@@ -283,6 +135,8 @@ fn sweep(
     sweeps: usize,
 ) -> Factors {
     let (mut user_prior, mut item_prior) = (start.user_prior, start.item_prior);
+    // Later fits keep the priors, since the blend has learnt what their scale means.
+    let first_fit = start.items.len() == 0;
     let ratings_of = |user: usize| data.ratings(User(user as u32));
     let outlines = Table::build(data.users(), 1, |user, out| {
         out[0] =
@@ -323,7 +177,9 @@ fn sweep(
         if done == sweeps {
             break;
         }
-        item_prior.learn(&lessons);
+        if first_fit {
+            item_prior.learn(&lessons);
+        }
         let lessons = users.update(|users, beliefs| {
             update_all(
                 &user_prior,
@@ -337,7 +193,9 @@ fn sweep(
                 },
             )
         });
-        user_prior.learn(&lessons);
+        if first_fit {
+            user_prior.learn(&lessons);
+        }
     }
     Factors {
         user_prior,

@@ -3,7 +3,6 @@
 //! The prior is learnt from all items. It is a mixture of *types* of item, each with its own odds
 //! of every level in every cluster, so what one cluster thinks of an item informs the others.
 
-use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::estimator::MAX_LEVELS;
@@ -15,9 +14,10 @@ use crate::estimator::stages::likelihood::{Counts, NOTHING, PerCluster};
 /// Levels stay this far from 0 and 1, so that no single rating is decisive.
 const MARGIN: f32 = 0.002;
 /// Items' worth of belief that a type treats every cluster alike.
-const POOLING: f32 = 2.0;
-/// The log-likelihood that a level must be worth to stay apart from its neighbour.
-const PRICE_OF_A_LEVEL: f64 = 2.0;
+const POOLING: f32 = 0.5;
+/// The nats that a level must be worth for each cluster, to stay apart from its neighbour. It has
+/// odds in each cluster and type, and those gain about this much by chance.
+const PRICE_OF_A_LEVEL: f64 = 2.5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LevelPrior<const TYPES: usize> {
@@ -138,7 +138,7 @@ impl<const TYPES: usize> LevelPrior<TYPES> {
         while self.levels.len() > 1 {
             let mut simpler = self.with_closest_levels_joined();
             let theirs = simpler.learn(items, steps);
-            if theirs < likelihood - PRICE_OF_A_LEVEL {
+            if theirs < likelihood - PRICE_OF_A_LEVEL * self.clusters as f64 {
                 return;
             }
             (*self, likelihood) = (simpler, theirs);
@@ -274,7 +274,7 @@ impl Expected {
     }
 }
 
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn expect<const TYPES: usize>(prior: &LevelPrior<TYPES>, items: &[Counts]) -> Expected {
     let (mut sums, mut posterior) = (Expected::new(prior), prior.posterior());
     for counts @ [dislikes, likes] in items {

@@ -1,6 +1,5 @@
 //! A small blend of features: a linear term and fifteen hinges, trained on held-out ratings.
 
-use multiversion::multiversion;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
@@ -9,13 +8,12 @@ use crate::estimator::chance::Chance;
 use crate::estimator::lanes::{Lanes, blocks, flat, flat_mut, sigmoid, softmax};
 use crate::estimator::rows::raw;
 
-/// Gradient steps in one training. With few examples the penalty, not the steps, limits the fit.
-const STEPS: usize = 600;
 const LEARNING_RATE: f32 = 0.03;
-/// The precision of the prior on the weights. It is stronger for the hinges, so that a network
-/// that has little to learn from stays linear.
+/// The precision of the prior on the linear weights.
 const LINEAR_PENALTY: f32 = 2.0;
-const HINGE_PENALTY: f32 = 10.0;
+/// Few examples are learnt in this many passes, or in the least number of steps.
+const PASSES: usize = 60;
+const LEAST_STEPS: usize = 150;
 
 /// A row of hidden weights for each of `N` features, then the biases, then the output weights.
 /// The first hidden unit has no hinge, which makes it the linear term.
@@ -23,7 +21,7 @@ const HINGE_PENALTY: f32 = 10.0;
 pub struct Network<const N: usize>(#[serde(with = "raw")] Vec<Lanes>);
 
 /// Rows that are judged together, and the weight with which each is wanted.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Example<const N: usize> {
     pub rows: Vec<[f32; N]>,
     pub wanted: Vec<f32>,
@@ -35,6 +33,17 @@ pub enum Loss {
     Logistic,
     /// An example's outputs are the log-weights of a choice among its rows.
     Softmax,
+}
+
+impl Loss {
+    /// The rows in one step, the most steps, and the precision of the prior on the hinges. That is
+    /// stronger than the linear term's, so a network with little to learn from stays linear.
+    fn schedule(self) -> (usize, usize, f32) {
+        match self {
+            Self::Logistic => (512, 700, 15.0),
+            Self::Softmax => (4096, 350, 5.0),
+        }
+    }
 }
 
 const FLOORS: Lanes = {
@@ -75,12 +84,9 @@ impl<const N: usize> Network<N> {
             Self(raw)
         };
 
-        let (rows_per_step, hinge) = match loss {
-            Loss::Logistic => (512, HINGE_PENALTY),
-            Loss::Softmax => (4096, 3.0),
-        };
-        let steps = STEPS;
+        let (rows_per_step, most_steps, hinge) = loss.schedule();
         let rows: usize = examples.iter().map(|example| example.rows.len()).sum();
+        let steps = (PASSES * rows / rows_per_step).clamp(LEAST_STEPS, most_steps);
         let batch = (rows_per_step * examples.len()).div_ceil(rows.max(1)).min(examples.len());
         let penalty = Lanes::from_fn(|unit| if unit == 0 { LINEAR_PENALTY } else { hinge });
         let mut order = examples.to_vec();
@@ -127,7 +133,7 @@ fn standardisation<const N: usize>(examples: &[&Example<N>]) -> ([f32; N], [f32;
     (means.map(|mean| mean as f32), std::array::from_fn(scale))
 }
 
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn gradient<const N: usize>(network: &Network<N>, batch: &[&Example<N>], loss: Loss) -> Vec<Lanes> {
     let (mut of_features, mut of_biases, mut of_outputs) =
         ([Lanes::ZERO; N], Lanes::ZERO, Lanes::ZERO);

@@ -6,14 +6,19 @@ use super::Effort;
 use super::levels::LevelPrior;
 use super::sampler::{Habits, Sampler};
 use crate::estimator::chance::Chance;
-use crate::estimator::lanes::{LANES, flat};
+use crate::estimator::lanes::{LANES, Lanes, argmax, flat};
+use crate::estimator::rows::Table;
 use crate::estimator::stages::kmeans;
 use crate::estimator::stages::likelihood::count_votes;
 use crate::estimator::stages::spectral::{Operator, embed};
 use crate::estimator::{Data, Dataset, Params, Start};
 
 /// The sizes that are tried from Stage 1. Those between them are reached by merging.
-const LADDER: [usize; 9] = [1, 2, 3, 4, 6, 8, 12, 16, 32];
+const LADDER: [usize; 9] = [1, 2, 3, 4, 6, 8, 12, 16, MOST_CLUSTERS];
+pub const MOST_CLUSTERS: usize = 32;
+/// The clustering by which the starts are compared.
+const TRIAL_CLUSTERS: usize = 6;
+const TRIAL_SWEEPS: usize = 3;
 /// Levels to begin with. Too many cost nothing, and the spare ones are joined at the end.
 const LEVELS: usize = 8;
 /// The most rated items, on which clusters are compared for merging.
@@ -22,7 +27,7 @@ const COMPARED_ITEMS: usize = 2000;
 const FIRST_STEPS: usize = 10;
 const LATER_STEPS: usize = 2;
 /// The nats that a cluster must be worth.
-const PRICE_OF_A_CLUSTER: f64 = 2.0;
+const PRICE_OF_A_CLUSTER: f64 = 10.0;
 
 /// A clustering that has settled, with K and d as `params` has them or else as the data does.
 pub fn cluster<'a>(
@@ -31,24 +36,40 @@ pub fn cluster<'a>(
     effort: Effort,
     chance: Chance,
 ) -> Sampler<'a> {
-    let operator =
-        if params.start == Some(Start::Graph) { Operator::Graph } else { Operator::Joint };
-    let dimensions = params.clusters.unwrap_or(0).max(LANES);
-    let points = embed(data, operator, dimensions, effort.spectral_steps, chance.of("spectral"));
-    let levels = params.levels.unwrap_or(LEVELS);
-    let sweeps = params.rounds.unwrap_or(effort.sweeps);
-    let start = |clusters: usize| {
+    let (levels, sweeps) =
+        (params.levels.unwrap_or(LEVELS), params.rounds.unwrap_or(effort.sweeps));
+    let (given, dimensions) =
+        (params.clusters.map(|k| k.min(data.users())), params.clusters.unwrap_or(0).max(LANES));
+    let start = |points: &Table<Lanes>, clusters: usize, sweeps| {
         let chance = chance.at(clusters);
         let labels =
-            kmeans::cluster(&points, clusters.min(dimensions), clusters, chance.of("k-means"));
+            kmeans::cluster(points, clusters.min(dimensions), clusters, chance.of("k-means"));
         let prior = LevelPrior::new(clusters, levels, data.like_rate(), chance.of("types"));
         let mut sampler = Sampler::new(data, labels, Habits::new(prior), chance.of("draws"));
         sampler.habits.plain.learn(&sampler.sampled_counts(), FIRST_STEPS);
         Contender::settled(sampler, sweeps)
     };
-    let mut sampler = match params.clusters {
-        Some(clusters) => start(clusters.min(data.users())).sampler,
-        None => merge_down(climb(data, effort, start), effort).sampler,
+    // On small data, noise in the graph or in the opinions can drown what the rest would show.
+    let operators: &[_] = match params.start {
+        Some(Start::Graph) => &[Operator::Graph],
+        None if effort.whole_ladder => &[Operator::Joint, Operator::Opinions, Operator::Choices],
+        _ => &[Operator::Joint],
+    };
+    let embed =
+        |&operator| embed(data, operator, dimensions, effort.spectral_steps, chance.of("spectral"));
+    let mut embeddings: Vec<_> = operators.iter().map(embed).collect();
+    let trial = |points| {
+        start(points, given.unwrap_or(TRIAL_CLUSTERS.min(data.users())), TRIAL_SWEEPS).score as f32
+    };
+    let scores: Vec<_> =
+        if operators.len() > 1 { embeddings.iter().map(trial).collect() } else { Vec::new() };
+    let points = embeddings.swap_remove(argmax(&scores));
+    let mut sampler = match given {
+        Some(clusters) => start(&points, clusters, sweeps).sampler,
+        None => {
+            merge_down(climb(data, effort, |clusters| start(&points, clusters, sweeps)), effort)
+                .sampler
+        }
     };
     let counts = sampler.sampled_counts();
     let mut typed =
@@ -68,7 +89,7 @@ struct Contender<'a> {
 
 impl<'a> Contender<'a> {
     fn settled(mut sampler: Sampler<'a>, sweeps: usize) -> Self {
-        // Draws are noisy, so the later half of the scores is averaged.
+        // Draws are noisy, so the last third of the scores is averaged.
         let mut scores = Vec::new();
         for sweep in 0..=sweeps {
             let evidence = sampler.estimate(LATER_STEPS);

@@ -1,7 +1,6 @@
 //! Where an item stands by who rates it, whatever they think of it.
 
 use bytemuck::{Pod, Zeroable};
-use multiversion::multiversion;
 
 use crate::estimator::chance::Chance;
 use crate::estimator::lanes::{LANES, Lanes, ln};
@@ -33,7 +32,7 @@ impl Packed {
 }
 
 /// Each item's traits: its raters' mean direction in the spectrum of who rated what, standardised.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 pub fn of_items(data: &Dataset, steps: usize, chance: Chance) -> Vec<Packed> {
     let mut users: Table<Lanes> = embed(data, Operator::Choices, LANES, steps, chance);
     users.update(|_, points| {

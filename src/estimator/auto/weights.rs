@@ -2,22 +2,25 @@
 
 use rayon::prelude::*;
 
-use super::blend::Weights;
+use super::blend::{FEATURES, Weights};
 use super::{Blend, Example, Factors};
 use crate::estimator::chance::Chance;
-use crate::estimator::evaluation::{Case, Holdout, Outcomes};
-use crate::estimator::ranking::{Recipe, Recipes};
+use crate::estimator::evaluation::{Holdout, Outcomes};
+use crate::estimator::ranking::{Case, Recipe, Recipes};
 use crate::estimator::{Data, Dataset, Model, Person, Report, User};
 
-/// Held-out users, over all folds, whose lists train a recipe, and whose answers are reported.
-const TRAINING_LISTS: usize = 12_000;
-const REPORTED_USERS: usize = 1500;
+/// Held-out users, over all folds, whose lists train the recipe for people with ratings, and the
+/// one for those without.
+const WARM_LISTS: usize = 7000;
+const COLD_LISTS: usize = 3000;
+/// Held-out users of each kind, over all folds, whose answers are reported.
+const REPORTED_USERS: usize = 800;
 
 /// A hold-out, and what was fitted without it.
 pub struct Fold {
     pub holdout: Holdout,
     pub model: Model,
-    pub factors: Factors,
+    pub factors: Option<Factors>,
 }
 
 pub struct Learnt {
@@ -27,10 +30,10 @@ pub struct Learnt {
 }
 
 impl Learnt {
-    pub fn apply(&self, model: &mut Model, factors: &Factors) {
+    pub fn apply(&self, model: &mut Model, factors: Option<Factors>) {
         model.blend =
-            self.weights.clone().map(|weights| Blend { factors: factors.clone(), weights });
-        model.ranker.recipes = self.recipes.clone();
+            factors.zip(self.weights.clone()).map(|(factors, weights)| Blend { factors, weights });
+        model.ranker.follow(self.recipes.clone());
     }
 }
 
@@ -39,71 +42,90 @@ impl Learnt {
 pub fn learn(folds: &mut [Fold], data: &Dataset, chance: Chance) -> Learnt {
     let reserved = |user: User| chance.at(user.index()).uniform() < 0.5;
     let mut halves = [Vec::new(), Vec::new()];
-    for fold in folds.iter_mut() {
-        // The blend's features are read from a model that has the factors, whatever its weights.
-        fold.model.blend =
-            Some(Blend { factors: fold.factors.clone(), weights: Weights::untrained() });
+    for Fold { holdout, model, factors } in &*folds {
+        let Some(factors) = factors else { continue };
+        let users = holdout.sample(usize::MAX, |_| true);
+        let examples: Vec<_> =
+            users.par_iter().map(|&user| example(model, factors, holdout, user)).collect();
+        users
+            .into_iter()
+            .zip(examples)
+            .for_each(|(user, example)| halves[usize::from(reserved(user))].push(example));
     }
-    let examples: Vec<_> = cases(folds, usize::MAX, &reserved, |_, _| true)
-        .into_par_iter()
-        .map(|case| (case.reserved, ratings_of(&case)))
-        .collect();
-    examples
-        .into_iter()
-        .for_each(|(reserved, example)| halves[usize::from(reserved)].push(example));
-    let [tried_weights, weights] =
-        Weights::choose(halves, chance.of("blend")).map_or([None, None], |both| both.map(Some));
-    let mut learnt =
-        Learnt { weights: tried_weights, recipes: Recipes::default(), report: Report::default() };
-    folds.iter_mut().for_each(|fold| learnt.apply(&mut fold.model, &fold.factors));
+    let both = Weights::choose(halves, chance.of("blend"));
+    let [tried_weights, weights] = both.map_or([None, None], |both| both.map(Some));
+    for fold in &mut *folds {
+        let parts = fold.factors.clone().zip(tried_weights.clone());
+        fold.model.blend = parts.map(|(factors, weights)| Blend { factors, weights });
+    }
 
-    let [[tried_cold, cold], [tried_warm, warm]] = [false, true].map(|warm| {
-        let wanted = |holdout: &Holdout, user| {
-            holdout.is_warm(user) == warm && holdout.likes(user).next().is_some()
+    let recipes = |warm| Recipe::learn(&cases(folds, warm, reserved), chance.of("recipe"));
+    let ([tried_cold, cold], [tried_warm, warm]) = rayon::join(|| recipes(false), || recipes(true));
+    let tried = Recipes([tried_cold, tried_warm]);
+    folds.iter_mut().for_each(|fold| fold.model.ranker.follow(tried.clone()));
+    Learnt { weights, recipes: Recipes([cold, warm]), report: report(folds, data, reserved) }
+}
+
+/// A user's held-out ratings, with all the features that a blend could use. Cold users are scarce,
+/// so every other rating of a warm one is shown again as if they had none.
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
+fn example(model: &Model, factors: &Factors, holdout: &Holdout, user: User) -> Example<FEATURES> {
+    let mut taste = model.taste(&holdout.train, Person::User(user));
+    taste.factors = factors.users.at(user.index(), 0).get();
+    let mut stand_in =
+        model.taste(&holdout.train, Person::Visitor { ratings: &[], friends: taste.friends });
+    stand_in.factors = factors.fold_in(&[], &[]);
+    let (circle, mut example) = (factors.mean_of(taste.consulted()), Example::default());
+    for (number, rating) in (user.0..).zip(holdout.predicted(user)) {
+        let (votes, again) = (taste.votes(rating.item()), holdout.is_warm(user) && number % 2 == 0);
+        for taste in [&taste, &stand_in].into_iter().take(1 + usize::from(again)) {
+            example.rows.push(taste.facts(rating.item(), circle, votes).features(factors));
+            example.wanted.push(u8::from(rating.is_like()).into());
+        }
+    }
+    example
+}
+
+/// Users with held-out likes. Cold ones are scarce, so warm ones stand in for any that are
+/// missing, with their ratings hidden.
+fn cases<'a>(folds: &'a [Fold], warm: bool, reserved: impl Fn(User) -> bool) -> Vec<Case<'a>> {
+    let limit = if warm { WARM_LISTS } else { COLD_LISTS } / folds.len();
+    let mut cases = Vec::new();
+    for Fold { holdout, model, .. } in folds {
+        let sample = |limit, warm| {
+            holdout.sample(limit, |user| {
+                holdout.is_warm(user) == warm && holdout.likes(user).next().is_some()
+            })
         };
-        Recipe::learn(&cases(folds, TRAINING_LISTS, &reserved, wanted), chance.of("recipe"))
-    });
-    learnt.recipes = Recipes([tried_cold, tried_warm]);
-    folds.iter_mut().for_each(|fold| learnt.apply(&mut fold.model, &fold.factors));
-    let report = report(folds, data, reserved);
-    Learnt { weights, recipes: Recipes([cold, warm]), report }
-}
-
-fn cases<'a>(
-    folds: &'a [Fold],
-    limit: usize,
-    reserved: &impl Fn(User) -> bool,
-    keep: impl Fn(&Holdout, User) -> bool,
-) -> Vec<Case<'a>> {
-    let of_fold = |Fold { holdout, model, .. }: &'a Fold| {
-        let users = holdout.sample(limit / folds.len(), |user| keep(holdout, user));
-        users.into_iter().map(move |user| Case { model, holdout, user, reserved: reserved(user) })
-    };
-    folds.iter().flat_map(of_fold).collect()
-}
-
-fn ratings_of(case: &Case) -> Example<{ super::BLEND_FEATURES }> {
-    let taste = case.taste();
-    let factors = &case.model.blend.as_ref().unwrap().factors;
-    let row = |rating: crate::estimator::Rating| {
-        let item = rating.item();
-        (
-            taste.features(factors, item, taste.votes(item, true), true),
-            f32::from(u8::from(rating.is_like())),
-        )
-    };
-    let (rows, wanted) = case.ratings().map(row).unzip();
-    Example { rows, wanted }
+        let own = sample(limit, warm);
+        let stand_ins = sample(if warm { 0 } else { limit - own.len() }, true);
+        cases.extend(own.into_iter().chain(stand_ins).map(|user| {
+            let (train, likes) = (&holdout.train, holdout.likes(user).collect());
+            let hidden = !warm && holdout.is_warm(user);
+            let person = if hidden {
+                Person::Visitor { ratings: &[], friends: train.friends(user) }
+            } else {
+                Person::User(user)
+            };
+            Case {
+                model,
+                data: train,
+                person,
+                rated: train.ratings(user),
+                likes,
+                reserved: reserved(user),
+            }
+        }));
+    }
+    cases
 }
 
 fn report(folds: &[Fold], data: &Dataset, reserved: impl Fn(User) -> bool) -> Report {
     let (mut own, mut alone, mut baselines) = <(Outcomes, Outcomes, [Outcomes; 2])>::default();
     for Fold { holdout, model, .. } in folds {
-        let sample = |warm| {
-            holdout.sample(REPORTED_USERS / folds.len(), |user| {
-                reserved(user) && holdout.is_warm(user) == warm
-            })
-        };
+        let limit = REPORTED_USERS / folds.len();
+        let sample =
+            |warm| holdout.sample(limit, |user| reserved(user) && holdout.is_warm(user) == warm);
         let (users, train) = ([sample(false), sample(true)].concat(), &holdout.train);
         own.extend(holdout.outcomes(&users, |user| model.taste(train, Person::User(user))));
         if data.friendship_count() > 0 {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::metrics::{Outcomes, TOP};
 use crate::estimator::chance::Chance;
 use crate::estimator::rows::spread;
-use crate::estimator::{Data, Dataset, Item, Model, Person, Rating, Tally, Taste, User};
+use crate::estimator::{Data, Dataset, Item, Rating, Tally, Taste, User};
 
 /// Ratings' worth of belief, in the item average, that an item is like all others.
 const AVERAGE_PULL: f32 = 5.0;
@@ -28,30 +28,6 @@ pub struct Shares {
 pub struct Holdout {
     pub train: Dataset,
     held: Dataset,
-}
-
-/// A held-out user, with a model that has not seen their held-out ratings.
-#[derive(Clone, Copy)]
-pub struct Case<'a> {
-    pub model: &'a Model,
-    pub holdout: &'a Holdout,
-    pub user: User,
-    /// Kept from the weights that the report scores.
-    pub reserved: bool,
-}
-
-impl<'a> Case<'a> {
-    pub fn taste(&self) -> Taste<'a, Dataset> {
-        self.model.taste(&self.holdout.train, Person::User(self.user))
-    }
-
-    pub fn ratings(&self) -> impl Iterator<Item = Rating> + 'a {
-        self.holdout.predicted(self.user)
-    }
-
-    pub fn likes(&self) -> impl Iterator<Item = Item> + 'a {
-        self.holdout.likes(self.user)
-    }
 }
 
 impl Holdout {
@@ -89,7 +65,8 @@ impl Holdout {
         self.held.ratings(user).iter().filter(|rating| rating.is_like()).map(|rating| rating.item())
     }
 
-    fn predicted(&self, user: User) -> impl Iterator<Item = Rating> + '_ {
+    /// The held-out ratings, or an even sample of very many.
+    pub fn predicted(&self, user: User) -> impl Iterator<Item = Rating> + '_ {
         spread(self.held.ratings(user), RATINGS_EACH).copied()
     }
 

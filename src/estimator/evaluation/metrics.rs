@@ -1,7 +1,7 @@
 //! Log-loss, AUC, calibration and NDCG.
 
 use super::{CalibrationPoint, Quality, Report, Scores};
-use crate::estimator::{Dataset, Item};
+use crate::estimator::{Dataset, Item, Tally};
 
 /// The length of the lists that are scored.
 pub const TOP: usize = 10;
@@ -32,15 +32,14 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     values.sum::<f64>() / count
 }
 
-/// By how much one series exceeds another on the same cases.
+/// The mean of some paired differences, and how well it is known.
 pub struct Difference {
     mean: f64,
     standard_error: f64,
 }
 
 impl Difference {
-    pub fn between(first: &[f64], second: &[f64]) -> Self {
-        let gaps = first.iter().zip(second).map(|(a, b)| a - b);
+    pub fn of(gaps: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
         let gap = mean(gaps.clone());
         let standard_error = match gaps.len() {
             count if count < ENOUGH_LISTS => f64::INFINITY,
@@ -117,9 +116,7 @@ impl Outcomes {
     }
 
     pub fn notes(&self, data: &Dataset) -> Vec<String> {
-        let lacks = |count: fn(&crate::estimator::Tally) -> u32| {
-            data.tallies().iter().all(|tally| count(tally) == 0)
-        };
+        let lacks = |count: fn(&Tally) -> u32| data.tallies().iter().all(|tally| count(tally) == 0);
         let (no_dislikes, no_likes) = (lacks(|tally| tally.dislikes), lacks(|tally| tally.likes));
         let [cold, warm] = self.0.each_ref().map(|group| {
             let scores = group.scores();
@@ -158,7 +155,7 @@ impl Outcomes {
     ) -> Report {
         let [_, warm] = &self.0;
         let clearly = |higher: &[f64], lower: &[f64]| {
-            let difference = Difference::between(higher, lower);
+            let difference = Difference::of(higher.iter().zip(lower).map(|(a, b)| a - b));
             difference.exceeds(CLEAR_ERRORS)
                 && difference.mean > CLEAR_SHARE * mean(higher.iter().copied())
         };

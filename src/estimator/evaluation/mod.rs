@@ -6,12 +6,12 @@ mod report;
 
 use serde::Serialize;
 
-pub(super) use self::holdout::{Case, Holdout, Shares};
+pub(super) use self::holdout::{Holdout, Shares};
 pub(super) use self::metrics::{Difference, Outcomes, ideal_gain, log_loss};
 pub use self::report::{CalibrationPoint, Quality, Report, Scores};
 use super::chance::Chance;
 use super::numbering::{Roster, Slots};
-use super::{Data, FitError, Method, Params, Progress, fit};
+use super::{Data, FitError, Method, Params, Person, Progress, fit};
 
 /// A fifth of the ratings, and all those of a tenth of the users.
 const HELD_OUT: Shares = Shares { users: 1.0, ratings: 0.2, cold_users: 0.1 };
@@ -34,6 +34,11 @@ pub struct Evaluation {
     pub notes: Vec<String>,
 }
 
+impl Evaluation {
+    /// The most stages that [`evaluate`] reports.
+    pub const STAGES: u64 = 5;
+}
+
 /// Holds out a part of `data`, fits each method on the rest with its defaults, and scores them.
 pub fn evaluate(data: &impl Data, seed: u64, progress: Progress) -> Result<Evaluation, FitError> {
     progress("holding out");
@@ -46,7 +51,7 @@ pub fn evaluate(data: &impl Data, seed: u64, progress: Progress) -> Result<Evalu
     let score = |stage, method, train| {
         progress(stage);
         let model = fit(train, &Params { method, seed, ..Params::default() }, None, &|_| {})?;
-        Ok(holdout.outcomes(&users, |user| model.taste(train, super::Person::User(user))))
+        Ok(holdout.outcomes(&users, |user| model.taste(train, Person::User(user))))
     };
     let auto = score("auto", Method::Auto, &holdout.train)?;
     let alone = holdout.train.clone().with_friendships(|_, _| false);

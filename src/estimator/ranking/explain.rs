@@ -39,7 +39,7 @@ impl<D: Data> Taste<'_, D> {
         }
         Reasons {
             because_you_liked,
-            friends_liked: self.votes(item, true).likes,
+            friends_liked: self.votes(item).likes,
             cluster_probability: model.clusters.is_some().then(|| self.expected(item)),
         }
     }

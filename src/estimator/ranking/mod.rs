@@ -7,18 +7,20 @@
 mod clues;
 mod explain;
 mod head;
-mod neighbours;
+mod ledger;
+mod link;
 mod recipe;
 mod similar;
+mod walks;
 
-use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use self::clues::Clues;
+use self::clues::{Clues, gather};
 pub use self::explain::Reasons;
 use self::head::Head;
-use self::neighbours::{Link, Rival};
-pub(super) use self::recipe::{Recipe, Recipes};
+use self::link::{Link, Rival};
+use self::recipe::{CIRCLES, HEAD};
+pub(super) use self::recipe::{Case, Recipe, Recipes};
 use super::clusters::Clusters;
 use super::lanes::{LANES, Lanes, exp, larger, ln};
 use super::rows::Rows;
@@ -56,25 +58,41 @@ pub(super) struct Ranker {
     /// For each cluster, the items that it likes most, weighted by their share of its likes.
     favourites: Rows<Link>,
     pub related: Related,
-    pub recipes: Recipes,
+    recipes: Recipes,
 }
 
-/// What rating one item says about others.
+/// What an item that someone rated, or a friend that they have, says about other items.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Related {
+    /// By slot.
     neighbours: Rows<Link>,
     head: Head,
+    /// By user.
+    circles: Rows<Link>,
 }
 
 impl Related {
-    pub fn find(data: &Dataset) -> Self {
-        let (head, neighbours) = rayon::join(|| Head::fit(data), || neighbours::find(data));
-        Self { neighbours, head }
+    /// The tables that these recipes read, and in any case the neighbours, for similar items.
+    pub fn find(data: &Dataset, recipes: &Recipes) -> Self {
+        let head = || if recipes.uses(HEAD) { Head::fit(data) } else { Head::default() };
+        let circles = || if recipes.uses(CIRCLES) { walks::circles(data) } else { Rows::default() };
+        let (head, (circles, neighbours)) =
+            rayon::join(head, || (circles(), walks::neighbours(data)));
+        Self { neighbours, head, circles }
+    }
+
+    /// The same, with each user's row taken from where `source` says.
+    pub fn with_users(&self, users: usize, source: impl Fn(usize) -> Option<usize> + Sync) -> Self {
+        Self {
+            neighbours: self.neighbours.clone(),
+            head: self.head.clone(),
+            circles: self.circles.picked(users, source),
+        }
     }
 }
 
 impl Ranker {
-    pub fn new(data: &Dataset, clusters: &Clusters, related: Related, recipes: Recipes) -> Self {
+    pub fn new(data: &Dataset, clusters: &Clusters, related: Related) -> Self {
         let likes = data.tallies().iter().map(|tally| f64::from(tally.likes)).sum::<f64>() as f32;
         let favourites = Rows::build(clusters.count(), |cluster, out| {
             let (block, lane) = (cluster / LANES, cluster % LANES);
@@ -97,11 +115,27 @@ impl Ranker {
             rivals.sort_unstable();
             out.extend(rivals.iter().map(|rival| Link::new(rival.slot(), rival.score())));
         });
-        Self { likes, favourites, related, recipes }
+        Self { likes, favourites, related, recipes: Recipes::default() }
+    }
+
+    pub fn recipes(&self) -> &Recipes {
+        &self.recipes
+    }
+
+    /// Takes up these recipes, and lets go of the tables that they do not read.
+    pub fn follow(&mut self, recipes: Recipes) {
+        self.recipes = recipes;
+        if !self.recipes.uses(CIRCLES) {
+            self.related.circles = Rows::default();
+        }
+        if !self.recipes.uses(HEAD) {
+            self.related.head = Head::default();
+        }
     }
 
     pub fn is_valid(&self, items: usize, slots: usize) -> bool {
-        let mut links = self.favourites.values().iter().chain(self.related.neighbours.values());
+        let tables = [&self.favourites, &self.related.neighbours, &self.related.circles];
+        let mut links = tables.into_iter().flat_map(Rows::values);
         links.all(|link| link.slot() < slots)
             && self.related.head.is_valid(items)
             && self.recipes.is_valid()
@@ -124,7 +158,7 @@ pub struct Ranking<'a, D> {
 impl<D: Data> Taste<'_, D> {
     /// `rising` are a few items that have gained most likes since the fit. They are candidates too.
     pub fn ranking(&self, rising: &[Item]) -> Ranking<'_, D> {
-        let clues = Clues::gather(self, self.recipe(), rising);
+        let clues = gather(self, self.recipe(), self.ratings, rising);
         Ranking { taste: self, shortlist: shortlist(self, &clues), clues }
     }
 
@@ -153,7 +187,7 @@ impl<D: Data> Taste<'_, D> {
     }
 }
 
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn shortlist<D: Data>(taste: &Taste<D>, clues: &Clues) -> Vec<Scored> {
     let (model, recipe) = (taste.model, taste.recipe());
     let slots = clues.shortlist(taste, recipe);
@@ -188,7 +222,7 @@ fn plain_score<D: Data>(taste: &Taste<D>, clues: &Clues, recipe: &Recipe, item: 
 }
 
 /// Scores for items that are not on the shortlist: the same order, below zero.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn score_the_rest<D: Data>(taste: &Taste<D>, clues: &Clues, rest: &mut [Scored]) {
     let recipe = taste.recipe();
     for scored in rest {

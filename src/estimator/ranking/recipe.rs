@@ -1,14 +1,14 @@
 //! How much each signal counts, and the network that orders a shortlist: both from a hold-out.
 
-use multiversion::multiversion;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::clues::Clues;
+use super::clues::gather;
 use crate::estimator::auto::{Example, Loss, Network};
 use crate::estimator::chance::Chance;
-use crate::estimator::evaluation::{Case, ideal_gain};
-use crate::estimator::{Basis, Dataset, Item, Taste};
+use crate::estimator::evaluation::ideal_gain;
+use crate::estimator::rows::spread;
+use crate::estimator::{Basis, Dataset, Item, Model, Person, Rating};
 
 /// The signals: how many like the item; the person's clusters; the neighbours of their ratings;
 /// the head's regression; their friends' likes; and those of their friends' friends.
@@ -17,17 +17,20 @@ pub const CLUSTER: usize = 1;
 pub const NEIGHBOURS: usize = 2;
 pub const HEAD: usize = 3;
 pub const FRIENDS: usize = 4;
-pub const CIRCLE: usize = 5;
+pub const CIRCLES: usize = 5;
 pub const SIGNALS: usize = 6;
-pub const FEATURES: usize = 20;
+pub const FEATURES: usize = 21;
 
 /// Held-out users that the signals are weighed on.
-const WEIGHED_USERS: usize = 2000;
+const WEIGHED_USERS: usize = 1000;
+const LIKES_EACH: usize = 20;
 /// A signal is no longer computed if, on enough likes, it adds less than this many nats to each.
 const LEAST_GAIN: f64 = 0.002;
 const ENOUGH_LIKES: usize = 1000;
 /// With fewer lists that hold a held-out like, the rough score orders the shortlist.
 const ENOUGH_LISTS: usize = 50;
+/// A top ten has room for few of a user's likes, so having very many does not count in full.
+const HEAVIEST_LIST: f32 = 2.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recipe {
@@ -46,9 +49,24 @@ impl Default for Recipe {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recipes(pub [Recipe; 2]);
 
+/// A held-out user, and a model that has not seen their held-out likes.
+pub struct Case<'a> {
+    pub model: &'a Model,
+    pub data: &'a Dataset,
+    pub person: Person<'a>,
+    pub rated: &'a [Rating],
+    pub likes: Vec<Item>,
+    /// Kept from the recipe that the report scores.
+    pub reserved: bool,
+}
+
 impl Recipes {
     pub fn of(&self, basis: Basis) -> &Recipe {
         &self.0[usize::from(basis == Basis::Ratings)]
+    }
+
+    pub(super) fn uses(&self, signal: usize) -> bool {
+        self.0.iter().any(|recipe| recipe.uses(signal))
     }
 
     pub fn is_valid(&self) -> bool {
@@ -78,17 +96,15 @@ impl Recipe {
             .par_iter()
             .step_by(open.len().div_ceil(WEIGHED_USERS).max(1))
             .flat_map_iter(|case| {
-                let taste = case.taste();
-                let clues = Clues::gather(&taste, &Self::default(), &[]);
-                case.likes().take(20).map(|item| clues.signals(&taste, item)).collect::<Vec<_>>()
+                let taste = case.model.taste(case.data, case.person);
+                let clues = gather(&taste, &Self::default(), case.rated, &[]);
+                spread(&case.likes, LIKES_EACH)
+                    .map(|&item| clues.signals(&taste, item))
+                    .collect::<Vec<_>>()
             });
         let plain = Self::weighed(&signals.collect::<Vec<_>>());
-        let examples = cases.par_iter().filter_map(|case| {
-            Some((
-                case.reserved,
-                example(&case.taste(), &plain, &case.likes().collect::<Vec<_>>())?,
-            ))
-        });
+        let examples =
+            cases.par_iter().filter_map(|case| Some((case.reserved, example(case, &plain)?)));
         let examples: Vec<_> = examples.collect();
         let trained = |with_reserved: bool| {
             let examples = examples.iter().filter(|(reserved, _)| with_reserved || !reserved);
@@ -103,7 +119,7 @@ impl Recipe {
     /// The likeliest mixture for held-out likes with these signals, less the useless signals.
     fn weighed(likes: &[[f32; SIGNALS]]) -> Self {
         let (mut recipe, mut fit) = Self::default().improved(likes, 30);
-        for signal in [CIRCLE, FRIENDS, NEIGHBOURS, HEAD] {
+        for signal in [CIRCLES, FRIENDS, NEIGHBOURS, HEAD] {
             let mut without = recipe.clone();
             without.mixture[signal] = 0.0;
             let (without, theirs) = without.improved(likes, 10);
@@ -131,19 +147,17 @@ impl Recipe {
 }
 
 /// A person's shortlist, if it holds any of their held-out likes.
-#[multiversion(targets = "simd")]
-fn example(taste: &Taste<Dataset>, recipe: &Recipe, likes: &[Item]) -> Option<Example<FEATURES>> {
-    let clues = Clues::gather(taste, recipe, &[]);
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
+fn example(case: &Case, recipe: &Recipe) -> Option<Example<FEATURES>> {
+    let (taste, likes) = (&case.model.taste(case.data, case.person), &case.likes);
+    let clues = gather(taste, recipe, case.rated, &[]);
     let slots = clues.shortlist(taste, recipe);
     // Each like weighs what it would in NDCG, where every user counts the same.
     let weight = 1.0 / ideal_gain(likes.len()) as f32;
     let wanted =
         |&slot: &usize| if likes.binary_search(&Item(slot as u32)).is_ok() { weight } else { 0.0 };
-    let mut wanted: Vec<_> = slots.iter().map(wanted).collect();
+    let wanted: Vec<_> = slots.iter().map(wanted).collect();
     let total: f32 = wanted.iter().sum();
-    let cap = 2.0;
-    if total > cap {
-        wanted.iter_mut().for_each(|w| *w *= cap / total);
-    }
+    let wanted = wanted.iter().map(|weight| weight * (HEAVIEST_LIST / total).min(1.0)).collect();
     (total > 0.0).then(|| Example { rows: clues.features(taste, recipe, &slots), wanted })
 }

@@ -1,7 +1,5 @@
 //! Items that are like a given one.
 
-use multiversion::multiversion;
-
 use super::Scored;
 use crate::estimator::lanes::{Lanes, larger};
 use crate::estimator::{Data, Item, Model};
@@ -21,10 +19,10 @@ impl Model {
         let mut all: Vec<_> = links
             .map(|link| {
                 let other = self.slots.item(link.slot());
-                // Lists favour popular items, and this undoes some of that.
+                // As in a cosine, so that popular items are not like everything.
                 Scored {
                     item: other,
-                    score: link.weight() * (self.tally(other).likes as f32 + 1.0).powf(-0.2),
+                    score: link.weight() * (self.tally(other).likes as f32 + 1.0).powf(-0.5),
                 }
             })
             .filter(|scored| eligible(scored.item))
@@ -44,7 +42,7 @@ impl Model {
 
 /// Minus the mean squared gap between the clusters' preferences and the audiences. An item with
 /// few ratings only looks average, so it is put further off.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn score_by_clusters<D: Data>(model: &Model, data: &D, item: Item, others: &mut [Scored]) {
     for other in others {
         let mut gap = Lanes::ZERO;

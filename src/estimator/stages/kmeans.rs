@@ -1,6 +1,5 @@
 //! Stage 1: the first clusters, by k-means on the users' spectral coordinates.
 
-use multiversion::multiversion;
 use ndarray::{Array2, ArrayView1, Axis};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
@@ -90,7 +89,7 @@ fn lloyd(points: &Array2<f32>, mut centres: Array2<f32>) -> (Array2<f32>, f32) {
 }
 
 /// Each point's nearest centre, and the sum of their closeness x·c − c·c/2.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn nearest<'a, P>(centres: &Array2<f32>, points: P) -> (Vec<u8>, f32)
 where
     P: Iterator<Item = &'a [f32]>,

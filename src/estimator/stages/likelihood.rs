@@ -124,13 +124,3 @@ impl Affinity {
 pub fn outcome(rating: Rating) -> usize {
     2 * rating.item().index() + usize::from(rating.is_like())
 }
-
-/// The ratings' part of a user's log-likelihood, from a table of each [`outcome`]'s.
-#[inline(always)]
-pub fn of_ratings(outcomes: &Table<Lanes>, ratings: &[Rating], block: usize) -> Lanes {
-    let mut sum = Lanes::ZERO;
-    for &rating in ratings {
-        sum += outcomes.at(outcome(rating), block);
-    }
-    sum
-}

@@ -1,7 +1,6 @@
 //! Stage 1: users as points, from the leading eigenvectors of the graph or of graph and ratings.
 
 use faer::{Mat, Side};
-use multiversion::multiversion;
 use ndarray::Array2;
 use rand::RngExt;
 
@@ -22,6 +21,8 @@ pub enum Operator {
     Graph,
     /// GGᵀ + NNᵀ, for the singular vectors of [G | N], with likes as 1 and dislikes as -1.
     Joint,
+    /// NNᵀ.
+    Opinions,
     /// NNᵀ, with every rating as 1.
     Choices,
 }
@@ -97,7 +98,7 @@ impl Scales {
 
 /// Writes operator × `basis` × `whitening` to `next`, and gives its Gram matrix. Rows are stored
 /// already multiplied by their user's scale, so that a sparse product is a plain sum.
-#[multiversion(targets = "simd")]
+#[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn multiply(
     data: &Dataset,
     scales: &Scales,
@@ -164,7 +165,7 @@ fn multiply(
 impl Operator {
     #[inline(always)]
     fn friends(self, data: &Dataset, user: User) -> &[User] {
-        if self == Self::Choices { &[] } else { data.friends(user) }
+        if matches!(self, Self::Opinions | Self::Choices) { &[] } else { data.friends(user) }
     }
 
     #[inline(always)]

@@ -1,0 +1,11 @@
+//! The estimator, through its public interface.
+
+mod answers;
+mod auto;
+#[cfg(feature = "server")]
+mod command;
+mod fitting;
+mod paper;
+mod storage;
+mod warm;
+mod world;
