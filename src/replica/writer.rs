@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{Mutex, mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Replica, on_own_thread};
 use crate::live::Change;
@@ -14,6 +14,7 @@ use crate::store::{Error, Lane, Position, Result, Write};
 pub const SMALL_WRITE_ROWS: usize = 1_000;
 /// A shared commit takes no more writes once it has this many rows.
 const GROUP_ROWS: usize = 2_000;
+const LINGER: Duration = Duration::from_millis(1);
 const QUEUED_WRITES: usize = 4_096;
 /// A small write that takes longer is stuck behind somebody's lock.
 const SMALL_WRITE_TIMEOUT: Duration = Duration::from_secs(8);
@@ -70,16 +71,10 @@ impl Writer {
 }
 
 async fn commit_groups(replica: Arc<Replica>, mut queue: mpsc::Receiver<Waiting>) {
-    while let Some(first) = queue.recv().await {
-        let mut total = rows(&first.write);
-        let mut group = vec![first];
-        while total < GROUP_ROWS
-            && let Ok(next) = queue.try_recv()
-        {
-            total += rows(&next.write);
-            group.push(next);
-        }
+    let mut writers = 0;
+    while let Some(group) = gather(&mut queue, writers).await {
         let together = commit_small(&replica, &group).await;
+        writers = group.len() + queue.len();
         // One write may be the cause, and it must not fail the others.
         let singly =
             group.len() > 1 && matches!(together, Err(Error::Contended | Error::Internal(_)));
@@ -92,6 +87,25 @@ async fn commit_groups(replica: Arc<Replica>, mut queue: mpsc::Receiver<Waiting>
             waiting.answer.send(outcome).ok();
         }
     }
+}
+
+/// Clients that were just answered usually write again at once. Without a moment's wait for all
+/// the `expected`, they would split into two groups that take turns at the disk.
+async fn gather(queue: &mut mpsc::Receiver<Waiting>, expected: usize) -> Option<Vec<Waiting>> {
+    let deadline = Instant::now() + LINGER;
+    let mut group = vec![queue.recv().await?];
+    let mut total = rows(&group[0].write);
+    while total < GROUP_ROWS {
+        let next = if group.len() < expected && Instant::now() < deadline {
+            timeout_at(deadline, queue.recv()).await.ok().flatten()
+        } else {
+            queue.try_recv().ok()
+        };
+        let Some(next) = next else { break };
+        total += rows(&next.write);
+        group.push(next);
+    }
+    Some(group)
 }
 
 async fn commit_small(replica: &Arc<Replica>, group: &[Waiting]) -> Result<()> {
