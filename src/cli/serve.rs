@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -77,7 +77,12 @@ fn address(text: &str) -> anyhow::Result<SocketAddr> {
 pub fn run(args: Args) -> anyhow::Result<()> {
     start_logging(args.log_format);
     let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(serve(args));
+    let demo_dir =
+        args.demo.then(|| tempfile::Builder::new().prefix("kith-demo-").tempdir()).transpose()?;
+    let data_dir = demo_dir.as_ref().map_or(&*args.data_dir, |dir| dir.path());
+    // It stops last, so that no task takes that for an outage.
+    let mut embedded = None;
+    let outcome = runtime.block_on(serve(&args, data_dir, &mut embedded));
     // Without waiting for a fit or a load that is still running.
     runtime.shutdown_background();
     outcome
@@ -99,7 +104,7 @@ fn start_logging(format: LogFormat) {
     }
 }
 
-async fn serve(args: Args) -> anyhow::Result<()> {
+async fn serve(args: &Args, data_dir: &Path, embedded: &mut Option<Embedded>) -> anyhow::Result<()> {
     let (api_key, admin_key) =
         (Key::from_variable("KITH_API_KEY")?, Key::from_variable("KITH_ADMIN_KEY")?);
     let access = Access::new(args.listen.ip(), api_key, admin_key, args.cors_origin.clone())?;
@@ -110,18 +115,12 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         http::listen(args.listen).with_context(|| format!("cannot listen on {}", args.listen))?;
     let address = listener.local_addr()?;
 
-    let demo_dir =
-        args.demo.then(|| tempfile::Builder::new().prefix("kith-demo-").tempdir()).transpose()?;
-    let mut embedded = None;
     let prepare = async {
         let options = match database_url().filter(|_| !args.demo) {
             Some(options) => options?,
-            None => {
-                let folder = demo_dir.as_ref().map_or(&*args.data_dir, |dir| dir.path());
-                embedded.insert(Embedded::start(folder).await?).options()
-            }
+            None => embedded.insert(Embedded::start(data_dir).await?).options(),
         };
-        get_ready(app, &args, options).await
+        get_ready(app, args, options).await
     };
     // Beside the server, so that probes and signals are heard during a long recovery or load.
     let start = async {
@@ -131,11 +130,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         }
         Ok(())
     };
-    let outcome = tokio::try_join!(start, http::serve(listener, app));
-    if let Some(embedded) = embedded {
-        embedded.stop().await;
-    }
-    outcome.map(drop)
+    tokio::try_join!(start, http::serve(listener, app)).map(drop)
 }
 
 fn stop_on_signals(app: &'static App) -> std::io::Result<()> {
