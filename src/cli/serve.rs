@@ -104,7 +104,11 @@ fn start_logging(format: LogFormat) {
     }
 }
 
-async fn serve(args: &Args, data_dir: &Path, embedded: &mut Option<Embedded>) -> anyhow::Result<()> {
+async fn serve(
+    args: &Args,
+    data_dir: &Path,
+    embedded: &mut Option<Embedded>,
+) -> anyhow::Result<()> {
     let (api_key, admin_key) =
         (Key::from_variable("KITH_API_KEY")?, Key::from_variable("KITH_ADMIN_KEY")?);
     let access = Access::new(args.listen.ip(), api_key, admin_key, args.cors_origin.clone())?;

@@ -41,6 +41,11 @@ impl Ratings {
         self.of(user).binary_search_by_key(&item, |rating| rating.item()).is_ok()
     }
 
+    pub fn time(&self, user: User, item: Item) -> Option<Micros> {
+        let position = self.of(user).binary_search_by_key(&item, |rating| rating.item()).ok()?;
+        Some(self.times(user)[position])
+    }
+
     pub fn tally(&self, item: Item) -> Tally {
         self.tallies.get(item.index()).copied().unwrap_or_default()
     }

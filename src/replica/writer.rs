@@ -8,12 +8,14 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Replica, on_own_thread};
 use crate::live::Change;
-use crate::store::{Error, Lane, Position, Result, Write};
+use crate::store::{Error, Lane, Position, QuickWrite, Result, Write};
 
 /// A request of more rows is a bulk write.
 pub const SMALL_WRITE_ROWS: usize = 1_000;
 /// A shared commit takes no more writes once it has this many rows.
 const GROUP_ROWS: usize = 2_000;
+/// Only after a commit this slow is it worth lingering for more writes.
+const SLOW_COMMIT: Duration = Duration::from_millis(2);
 const LINGER: Duration = Duration::from_millis(1);
 const QUEUED_WRITES: usize = 4_096;
 /// A small write that takes longer is stuck behind somebody's lock.
@@ -73,8 +75,9 @@ impl Writer {
 async fn commit_groups(replica: Arc<Replica>, mut queue: mpsc::Receiver<Waiting>) {
     let mut writers = 0;
     while let Some(group) = gather(&mut queue, writers).await {
+        let started = Instant::now();
         let together = commit_small(&replica, &group).await;
-        writers = group.len() + queue.len();
+        writers = if started.elapsed() > SLOW_COMMIT { group.len() + queue.len() } else { 0 };
         // One write may be the cause, and it must not fail the others.
         let singly =
             group.len() > 1 && matches!(together, Err(Error::Contended | Error::Internal(_)));
@@ -110,9 +113,19 @@ async fn gather(queue: &mut mpsc::Receiver<Waiting>, expected: usize) -> Option<
 
 async fn commit_small(replica: &Arc<Replica>, group: &[Waiting]) -> Result<()> {
     let writes: Vec<&Write> = group.iter().map(|waiting| &*waiting.write).collect();
-    let committed =
-        timeout(SMALL_WRITE_TIMEOUT, replica.unless_down(commit(replica, Lane::Small, &writes)));
-    show(replica, committed.await??).await
+    let committed = async {
+        let quick = {
+            let memory = replica.memory.read();
+            QuickWrite::plan(&writes, memory.view.live(), memory.position)
+        };
+        if let Some(quick) = quick
+            && let Some(committed) = replica.store.write_quickly(quick).await?
+        {
+            return Ok(Some(committed));
+        }
+        commit(replica, Lane::Small, &writes).await
+    };
+    show(replica, timeout(SMALL_WRITE_TIMEOUT, replica.unless_down(committed)).await??).await
 }
 
 async fn commit(

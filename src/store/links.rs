@@ -1,6 +1,8 @@
 //! Writes of ratings and friendships: the two tables that grow large.
 
-use sqlx::PgConnection;
+use sqlx::postgres::PgArguments;
+use sqlx::query::Query;
+use sqlx::{PgConnection, Postgres, Row};
 
 use super::Result;
 use super::copy::{self, Record};
@@ -21,6 +23,12 @@ pub(super) async fn rate(
     now: Micros,
     live: &Live,
 ) -> Result<Vec<Rated>> {
+    let is_stored = |row: &Rated| live.ratings.has(row.user, row.rating.item());
+    insert(db, latest(batches, now), is_stored, upsert_ratings).await
+}
+
+/// The batches' ratings in the order of their keys, and for each key only the latest.
+pub(super) fn latest(batches: &[Numbered<'_>], now: Micros) -> Vec<Rated> {
     let mut rated = Vec::new();
     for batch in batches {
         let Rows::Ratings(rows) = batch.rows else { continue };
@@ -39,7 +47,7 @@ pub(super) async fn rate(
         }
         same
     });
-    insert(db, rated, |row| live.ratings.has(row.user, row.rating.item()), upsert_ratings).await
+    rated
 }
 
 /// Returns the friendships that are new.
@@ -95,18 +103,25 @@ async fn upsert_ratings(db: &mut PgConnection, rows: &[Rated]) -> Result<Vec<Rat
                          or excluded.at = stored.at and excluded.liked is distinct from stored.liked \
                      returning user_id::int8 << 32 | item_id as key) \
                  select array(select key from written order by key)";
-    let written: Vec<i64> = sqlx::query_scalar(query)
-        .bind(column(rows, |row| row.user.0 as i32))
-        .bind(column(rows, |row| row.rating.item().0 as i32))
-        .bind(column(rows, |row| chrono::DateTime::from_timestamp_micros(row.at)))
-        .bind(column(rows, |row| row.rating.opinion().liked()))
-        .fetch_one(db)
-        .await?;
+    let written: Vec<i64> =
+        bind_ratings(sqlx::query(query), rows).fetch_one(db).await?.try_get(0)?;
     Ok(rows
         .iter()
         .filter(|row| written.binary_search(&(row.key() as i64)).is_ok())
         .copied()
         .collect())
+}
+
+/// Binds the table's four columns, as arrays.
+pub(super) fn bind_ratings<'q>(
+    query: Query<'q, Postgres, PgArguments>,
+    rows: &[Rated],
+) -> Query<'q, Postgres, PgArguments> {
+    query
+        .bind(column(rows, |row| row.user.0 as i32))
+        .bind(column(rows, |row| row.rating.item().0 as i32))
+        .bind(column(rows, |row| chrono::DateTime::from_timestamp_micros(row.at)))
+        .bind(column(rows, |row| row.rating.opinion().liked()))
 }
 
 async fn upsert_friendships(

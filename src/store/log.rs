@@ -21,6 +21,11 @@ pub struct Position {
 }
 
 impl Position {
+    /// Times in the log always rise, whatever the clocks do.
+    pub(super) fn next(self, now: Micros) -> Self {
+        Self { seq: self.seq + 1, at: now.max(self.at + 1) }
+    }
+
     pub(super) fn from_row(row: &PgRow) -> Result<Self> {
         Ok(Self { seq: row.try_get(0)?, at: row.try_get(1)? })
     }

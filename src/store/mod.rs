@@ -12,6 +12,7 @@ mod load;
 mod log;
 mod models;
 mod names;
+mod quick;
 mod refits;
 mod transaction;
 mod watcher;
@@ -26,6 +27,7 @@ pub use self::error::{Error, Result};
 pub use self::export::Export;
 pub use self::log::Position;
 pub use self::models::{ModelId, ModelStamp, StoredModel};
+pub use self::quick::QuickWrite;
 pub use self::refits::{
     Job, MAX_QUEUED_REFITS, Refit, RefitId, RefitRequest, RefitStatus, Schedule, Turn,
 };

@@ -16,7 +16,19 @@ pub(super) struct Numbered<'a> {
     items: Vec<u32>,
 }
 
-impl Numbered<'_> {
+impl<'a> Numbered<'a> {
+    /// `None` if the batch names anything new.
+    pub fn known(batch: &'a Batch, live: &Live) -> Option<Self> {
+        let numbers = |names: &Names, known: &Directory| {
+            names.iter().map(|name| known.number(name)).collect::<Option<_>>()
+        };
+        Some(Self {
+            rows: &batch.rows,
+            users: numbers(&batch.users, &live.users)?,
+            items: numbers(&batch.items, &live.items)?,
+        })
+    }
+
     pub fn user(&self, position: u32) -> User {
         User(self.users[position as usize])
     }

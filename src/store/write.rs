@@ -11,7 +11,7 @@ use crate::ingest::{Batch, Micros};
 use crate::live::{Change, Live};
 
 /// Far below Postgres's `deadlock_timeout`, so that a small write always gives way to a bulk one.
-const ROW_PATIENCE: &str = "100ms";
+pub(super) const ROW_PATIENCE: &str = "100ms";
 
 pub enum Write {
     Rows(Batch),
@@ -80,7 +80,8 @@ impl Writing {
         let batches: Vec<_> = writes.iter().filter_map(|write| write.batch()).collect();
         let batches = names::number(transaction, &batches, &live, &mut change).await?;
         items::edit(transaction, &batches, &mut change).await?;
-        change.rated = links::rate(transaction, &batches, self.now, &live).await?;
+        let now = self.position.next(self.now).at;
+        change.rated = links::rate(transaction, &batches, now, &live).await?;
         change.befriended = links::befriend(transaction, &batches, &live).await?;
         drop(live);
 
@@ -96,7 +97,7 @@ impl Writing {
             let lock = format!("select pg_advisory_xact_lock({}); {LAST_ENTRY}", Lock::Log);
             (self.position, self.now) = last_entry(self.transaction.run(lock).await?)?;
         }
-        let position = Position { seq: self.position.seq + 1, at: self.now };
+        let position = self.position.next(self.now);
         sqlx::query("insert into changes values ($1, $2, $3, $4)")
             .bind(position.seq)
             .bind(position.at)

@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Reply, TestApp, encoded, eventually, table};
+use crate::harness::{Database, Reply, TestApp, encoded, eventually, table};
 
 fn stats(users: usize, items: usize, ratings: usize, friendships: usize) -> Value {
     json!({"users": users, "items": items, "ratings": ratings, "friendships": friendships})
@@ -121,6 +121,23 @@ fn the_later_rating_wins_in_small_and_in_bulk_writes() {
         assert_eq!(write("U,i,1,400\n"), Some(false), "without a time it is now");
     }
     app.assert_agrees_with_database();
+}
+
+#[test]
+fn ratings_are_stored_whatever_the_server_s_defaults() {
+    for default in ["synchronous_commit = off", "default_transaction_isolation = serializable"] {
+        let database = Database::start();
+        database.sql(&format!("alter database postgres set {default}"));
+        // A row goes in only if its transaction waits for the disk.
+        let app = TestApp::on(&database, &[]);
+        database
+            .sql("alter table ratings add check (current_setting('synchronous_commit') = 'on')");
+        for liked in [true, false] {
+            app.rate("u", "i", liked);
+            assert_eq!(app.get("/v1/users/u/ratings")["ratings"][0]["liked"], liked);
+        }
+        app.assert_agrees_with_database();
+    }
 }
 
 #[test]
