@@ -1,6 +1,5 @@
 //! `kith evaluate`: scores the methods and simple baselines on two files.
 
-use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
 use std::path::PathBuf;
@@ -9,8 +8,7 @@ use indicatif::HumanCount;
 
 use super::input::{self, Stars};
 use super::progress;
-use crate::estimator::{Dataset, Evaluation, Item, Quality, User, evaluate};
-use crate::ingest::{Batch, Kind, Micros, Rows};
+use crate::estimator::{Evaluation, Quality, evaluate};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,9 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let ratings = input::load(&args.ratings, Kind::Ratings, args.stars.thresholds()?)?;
-    let friendships = args.friendships.map(|path| input::load(&path, Kind::Friendships, None));
-    let data = dataset(ratings, friendships.transpose()?);
+    let data =
+        input::dataset(&args.ratings, args.friendships.as_deref(), args.stars.thresholds()?)?;
 
     let bar = progress::count("Evaluating".to_owned(), Some(Evaluation::STAGES));
     let evaluation = evaluate(&data, args.seed, &|stage| {
@@ -42,24 +39,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let text =
         if args.json { serde_json::to_string_pretty(&evaluation)? } else { table(&evaluation)? };
     Ok(writeln!(io::stdout(), "{text}")?)
-}
-
-/// Users are numbered as in the ratings, and those who only have friends come after.
-fn dataset(ratings: Batch, friendships: Option<Batch>) -> Dataset {
-    let mut links = Vec::new();
-    if let Some(Batch { users, rows: Rows::Friendships(rows), .. }) = &friendships {
-        let mut numbers: HashMap<_, _> = ratings.users.iter().zip(0..).collect();
-        let number = |name| {
-            let next = numbers.len() as u32;
-            User(*numbers.entry(name).or_insert(next))
-        };
-        let users: Vec<_> = users.iter().map(number).collect();
-        links.extend(rows.iter().map(|row| (users[row.user as usize], users[row.friend as usize])));
-    }
-    let Rows::Ratings(mut rows) = ratings.rows else { unreachable!("they were read as ratings") };
-    // As in the service, the later time wins, and a row without one is from now.
-    rows.sort_by_key(|row| row.at.unwrap_or(Micros::MAX));
-    Dataset::new(0, 0, rows.iter().map(|row| (User(row.user), Item(row.item), row.opinion)), links)
 }
 
 fn table(evaluation: &Evaluation) -> Result<String, std::fmt::Error> {

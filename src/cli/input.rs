@@ -36,11 +36,14 @@ pub fn load(path: &Path, kind: Kind, thresholds: Option<Thresholds>) -> anyhow::
 /// A file of ratings and one of friendships, for the estimator.
 pub fn dataset(
     ratings: &Path,
-    friendships: &Path,
+    friendships: Option<&Path>,
     thresholds: Option<Thresholds>,
 ) -> anyhow::Result<Dataset> {
     let rated = load(ratings, Kind::Ratings, thresholds)?;
-    let linked = load(friendships, Kind::Friendships, None)?;
+    let linked = match friendships {
+        Some(path) => load(path, Kind::Friendships, None)?,
+        None => ingest::read_file(Kind::Friendships, None, std::io::empty())?,
+    };
     let (Rows::Ratings(ratings), Rows::Friendships(links)) = (&rated.rows, &linked.rows) else {
         unreachable!("rows are read as the batch's kind")
     };

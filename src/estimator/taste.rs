@@ -129,7 +129,14 @@ impl<D: Data> Taste<'_, D> {
     pub fn probability(&self, item: Item) -> f32 {
         let votes = if self.is_social() { self.votes(item) } else { Tally::default() };
         let mut probability = [0.0];
-        probabilities(self, item, &[votes], &mut probability);
+        probabilities(self, self.consulted(), item, &[votes], &mut probability);
+        probability[0]
+    }
+
+    /// Near [`Taste::probability`], and far cheaper, as it reads no friend's rows.
+    pub fn rough_probability(&self, item: Item) -> f32 {
+        let mut probability = [0.0];
+        probabilities(self, &[], item, &[Tally::default()], &mut probability);
         probability[0]
     }
 
@@ -141,7 +148,7 @@ impl<D: Data> Taste<'_, D> {
             ratings.for_each(|rating| votes[rating.item().index()].count(rating.opinion()));
         }
         let mut all = vec![0.0; votes.len()];
-        probabilities(self, Item(0), &votes, &mut all);
+        probabilities(self, self.consulted(), Item(0), &votes, &mut all);
         all
     }
 
@@ -231,10 +238,16 @@ impl<D: Data> Taste<'_, D> {
 
 /// The probabilities of the items from `first` on, given the friends' votes on each.
 #[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
-fn probabilities<D: Data>(taste: &Taste<D>, first: Item, votes: &[Tally], out: &mut [f32]) {
+fn probabilities<D: Data>(
+    taste: &Taste<D>,
+    friends: &[User],
+    first: Item,
+    votes: &[Tally],
+    out: &mut [f32],
+) {
     let blend = taste.model.blend.as_ref();
     let social = blend.filter(|blend| blend.weights.social);
-    let circle = social.map_or(Lanes::ZERO, |blend| blend.factors.mean_of(taste.consulted()));
+    let circle = social.map_or(Lanes::ZERO, |blend| blend.factors.mean_of(friends));
     for (offset, (out, &votes)) in out.iter_mut().zip(votes).enumerate() {
         let item = Item(first.0 + offset as u32);
         let probability = match blend {

@@ -7,6 +7,9 @@ use utoipa::ToSchema;
 use super::{View, best};
 use crate::estimator::{Data, Item, Person, User};
 
+/// Only this many users, by their rough probability, have their friends' ratings read.
+const AUDIENCE_SHORTLIST: usize = 20_000;
+
 #[derive(Serialize, ToSchema)]
 #[schema(examples(json!({"model": 5, "items": [{"item": "i7", "score": 0.31}]})))]
 pub struct SimilarItems<'a> {
@@ -64,8 +67,10 @@ impl View {
         let users = (0..live.users() as u32).into_par_iter().map(User).filter(|&user| {
             live.user_name(user).is_some() && Some(user) != author && !live.ratings.has(user, item)
         });
-        let chances =
-            users.map(|user| (user, self.model.taste(live, Person::User(user)).probability(item)));
+        let taste = |user| self.model.taste(live, Person::User(user));
+        let rough = users.map(|user| (user, taste(user).rough_probability(item)));
+        let shortlist = best(rough.collect(), AUDIENCE_SHORTLIST).into_par_iter();
+        let chances = shortlist.map(|(user, _)| (user, taste(user).probability(item)));
         let users = best(chances.collect(), limit).into_iter().filter_map(|(user, probability)| {
             Some(AudienceMember { user: live.user_name(user)?, probability })
         });

@@ -13,7 +13,7 @@ use crate::live::Live;
 const RARE_TAG: usize = 2_000;
 /// Bounds on a list that takes microseconds.
 const QUICK_LIMIT: usize = 50;
-const QUICK_SKIPPED: usize = 2_000;
+const QUICK_ROWS: usize = 2_000;
 
 pub enum Viewer {
     User(Id),
@@ -87,14 +87,15 @@ struct Reasons<'a> {
 impl View {
     /// Whether the list's cost is sure not to grow with the catalogue.
     pub fn is_quick(&self, viewer: &Viewer, options: &ListOptions) -> bool {
-        let rated = match viewer {
+        let (ratings, friends) = match viewer {
             Viewer::User(name) => {
-                self.live.user(&name.0).map_or(0, |user| self.live.ratings(user).len())
+                let sizes = |user| (self.live.ratings(user).len(), self.live.friends(user).len());
+                self.live.user(&name.0).map_or((0, 0), sizes)
             }
-            Viewer::Visitor { ratings, friends } => ratings.len() + friends.len(),
+            Viewer::Visitor { ratings, friends } => (ratings.len(), friends.len()),
         };
         options.limit <= QUICK_LIMIT
-            && rated + options.exclude.len() + options.cursor.count() <= QUICK_SKIPPED
+            && ratings + friends + options.exclude.len() + options.cursor.count() <= QUICK_ROWS
             && options.tags.is_empty()
             && options.candidates.as_ref().is_none_or(|items| items.len() <= QUICK_LIMIT)
             && !options.needs_probabilities()
@@ -123,19 +124,22 @@ impl View {
         let more = items.len() > limit && limit < room;
         items.truncate(limit);
 
-        let describe = |&item: &Item| {
+        let friends_liked = options.explain.then(|| taste.friends_who_like(&items));
+        let describe = |(position, &item): (usize, &Item)| {
             Some(Recommendation {
                 item: self.live.item_name(item)?,
                 probability: taste.probability(item),
                 score: ranking.score(item),
-                reasons: options.explain.then(|| self.reasons(&taste, item)),
+                reasons: friends_liked
+                    .as_ref()
+                    .map(|counts| self.reasons(&taste, item, counts[position])),
             })
         };
         Recommendations {
             user: name,
             model: self.model_id,
             basis: taste.basis(),
-            items: items.iter().filter_map(describe).collect(),
+            items: items.iter().enumerate().filter_map(describe).collect(),
             next: more.then(|| options.cursor.and(items.iter().map(|item| item.0))),
         }
     }
@@ -214,13 +218,13 @@ impl View {
         (ratings, sorted_set(friends.iter().filter_map(|friend| self.live.user(&friend.0))))
     }
 
-    fn reasons(&self, taste: &Taste<Live>, item: Item) -> Reasons<'_> {
+    fn reasons(&self, taste: &Taste<Live>, item: Item, friends_liked: u32) -> Reasons<'_> {
         let reasons = taste.explain(item);
         let likes =
             reasons.because_you_liked.iter().filter_map(|&liked| self.live.item_name(liked));
         Reasons {
             because_you_liked: likes.collect(),
-            friends_liked: reasons.friends_liked,
+            friends_liked,
             cluster_probability: reasons.cluster_probability,
         }
     }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Cursor, View, best};
+use super::{Cursor, View};
 use crate::estimator::{Basis, Data, Person};
 use crate::ingest::Id;
 
@@ -85,12 +85,11 @@ impl View {
 
     pub fn profile<'a>(&self, name: &'a str) -> Option<Profile<'a>> {
         let user = self.live.user(name)?;
-        let membership = self.model.taste(self.live(), Person::User(user)).membership();
-        let likeliest = best(membership.iter().copied().enumerate().collect(), 1);
+        let taste = self.model.taste(self.live(), Person::User(user));
         Some(Profile {
             user: name,
-            cluster: likeliest.first().map(|&(cluster, _)| cluster),
-            membership,
+            cluster: taste.cluster(),
+            membership: taste.membership(),
             ratings: self.live.ratings(user).len(),
             friends: self.live.friends(user).len(),
         })

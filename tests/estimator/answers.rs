@@ -130,10 +130,11 @@ fn reasons_are_the_users_own_likes_and_their_friends_count() {
         let mut named = 0;
         for user in users(data).take(100) {
             let item = top(model, data, Person::User(user), 1)[0];
-            let reasons = model.taste(data, Person::User(user)).explain(item);
+            let taste = model.taste(data, Person::User(user));
+            let reasons = taste.explain(item);
             assert!(reasons.because_you_liked.iter().all(|&reason| likes(user, reason)));
             let friends = data.friends(user).iter().filter(|&&friend| likes(friend, item));
-            assert_eq!(reasons.friends_liked as usize, friends.count());
+            assert_eq!(taste.friends_who_like(&[item]), [friends.count() as u32]);
             assert!(reasons.cluster_probability.is_some());
             named += usize::from(!reasons.because_you_liked.is_empty());
         }

@@ -188,6 +188,15 @@ fn a_visitor_is_served_like_a_stored_user_and_is_not_stored() {
 }
 
 #[test]
+fn every_one_of_thousands_of_friends_is_counted() {
+    let app = TestApp::start();
+    app.csv("friendships", &table("user,friend", 3_000, |n| format!("star,f{n}")));
+    app.csv("ratings", &table("user,item,liked", 3_000, |n| format!("f{n},i,{}", n % 3 == 0)));
+    let list = app.get("/v1/users/star/recommendations?explain=true");
+    assert_eq!(list["items"][0]["reasons"]["friends_liked"], 1_000);
+}
+
+#[test]
 fn reasons_are_the_user_s_own_likes_and_a_true_count_of_friends() {
     let app = TestApp::start().with_two_camps();
     app.refit(json!({}));

@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, seed: u64) -> anyhow::Result<()> {
-    let data = input::dataset(&args.ratings, &args.friendships, args.stars.thresholds()?)?;
+    let data = input::dataset(&args.ratings, Some(&args.friendships), args.stars.thresholds()?)?;
     let corner = Corner::most_rated(&data).clustered()?;
     let (users, ratings, links) = (corner.users, corner.ratings.len(), corner.friendships.len());
     anyhow::ensure!(ratings >= Corner::MIN_RATINGS, "the subset has too few ratings: {ratings}");

@@ -11,8 +11,6 @@ const NAMED_LIKES: usize = 3;
 pub struct Reasons {
     /// At most three of the person's own likes, the strongest reason first.
     pub because_you_liked: Vec<Item>,
-    /// Among the friends who were consulted, which is all unless they are hundreds.
-    pub friends_liked: u32,
     /// R̂ from the person's clusters alone.
     pub cluster_probability: Option<f32>,
 }
@@ -39,9 +37,25 @@ impl<D: Data> Taste<'_, D> {
         }
         Reasons {
             because_you_liked,
-            friends_liked: self.votes(item).likes,
             cluster_probability: model.clusters.is_some().then(|| self.expected(item)),
         }
+    }
+
+    /// How many of all the person's friends like each of `items`, in one pass over the friends.
+    pub fn friends_who_like(&self, items: &[Item]) -> Vec<u32> {
+        let mut likes: Vec<_> =
+            items.iter().map(|&item| Rating::new(item, Opinion::Like)).collect();
+        likes.sort_unstable();
+        likes.dedup();
+        let mut counts = vec![0; likes.len()];
+        for ratings in self.friends.iter().map(|&friend| self.data.ratings(friend)) {
+            let fewer = if ratings.len() < likes.len() { ratings } else { &likes };
+            let shared = fewer.iter().filter(|like| ratings.binary_search(like).is_ok());
+            shared
+                .filter_map(|like| likes.binary_search(like).ok())
+                .for_each(|place| counts[place] += 1);
+        }
+        items.iter().map(|&item| counts[likes.partition_point(|like| like.item() < item)]).collect()
     }
 
     /// What a like adds to an item's signals from related items.
