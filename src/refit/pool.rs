@@ -42,12 +42,13 @@ impl FitPool {
     }
 }
 
-/// Only Linux keeps a priority for each thread.
+/// A fit still gets a tenth of a core that requests would fill. Only Linux keeps a priority
+/// for each thread.
 fn yield_to_requests() {
     #[cfg(target_os = "linux")]
     // SAFETY: `nice` takes and returns an integer, and touches no memory.
     unsafe {
-        nix::libc::nice(15);
+        nix::libc::nice(10);
     }
 }
 
