@@ -39,7 +39,6 @@ const ENOUGH_RATINGS: f32 = 60_000.0;
 const ENOUGH_COLD_USERS: f32 = 3000.0;
 /// When less than this share of the data is new, only the users concerned are placed anew.
 pub const SMALL_CHANGE: f32 = 0.025;
-
 /// From this many ratings the factors are costly, and a hold-out can tell if they are needed.
 const MANY_RATINGS: usize = 1_000_000;
 
@@ -61,7 +60,7 @@ impl Effort {
         // In proportion to the time that a pass over everything takes.
         let cost = 3 * data.rating_count() + 2 * data.friendship_count() + 20 * data.items() + 1;
         Self {
-            folds: (3_000_000 / cost).clamp(1, 6),
+            folds: (6_000_000 / cost).clamp(1, 5),
             spectral_steps: (25_000_000 / cost).clamp(4, 16),
             whole_ladder: cost < 1_500_000,
             sweeps: (12_000_000 / cost).clamp(2, 12),

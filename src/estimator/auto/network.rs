@@ -40,7 +40,7 @@ impl Loss {
     /// stronger than the linear term's, so a network with little to learn from stays linear.
     fn schedule(self) -> (usize, usize, f32) {
         match self {
-            Self::Logistic => (512, 700, 15.0),
+            Self::Logistic => (512, 1000, 15.0),
             Self::Softmax => (4096, 350, 5.0),
         }
     }

@@ -12,6 +12,7 @@ use crate::estimator::rows::{Table, chunked, spread};
 use crate::estimator::stages::likelihood::{Counts, NOTHING, count_votes};
 use crate::estimator::{Data, Dataset, User};
 
+/// Enough for the kinds of item that a few clusters can have, or for grades of quality.
 const ITEM_TYPES: usize = 8;
 /// Items that the prior over levels is learnt from.
 const PRIOR_ITEMS: usize = 3000;

@@ -16,9 +16,10 @@ use crate::estimator::{Data, Dataset, Params, Start};
 /// The sizes that are tried from Stage 1. Those between them are reached by merging.
 const LADDER: [usize; 9] = [1, 2, 3, 4, 6, 8, 12, 16, MOST_CLUSTERS];
 pub const MOST_CLUSTERS: usize = 32;
-/// The clustering by which the starts are compared.
-const TRIAL_CLUSTERS: usize = 6;
+/// The sizes at which the starts are compared, and the nats by which one must beat the first.
+const TRIAL_CLUSTERS: [usize; 2] = [2, 6];
 const TRIAL_SWEEPS: usize = 3;
+const HANDICAP: f64 = 20.0;
 /// Levels to begin with. Too many cost nothing, and the spare ones are joined at the end.
 const LEVELS: usize = 8;
 /// The most rated items, on which clusters are compared for merging.
@@ -28,6 +29,8 @@ const FIRST_STEPS: usize = 10;
 const LATER_STEPS: usize = 2;
 /// The nats that a cluster must be worth.
 const PRICE_OF_A_CLUSTER: f64 = 10.0;
+/// The best clustering so far owes some of its score to luck, so a merge may lose this many nats.
+const LUCK: f64 = 15.0;
 
 /// A clustering that has settled, with K and d as `params` has them or else as the data does.
 pub fn cluster<'a>(
@@ -49,20 +52,27 @@ pub fn cluster<'a>(
         sampler.habits.plain.learn(&sampler.sampled_counts(), FIRST_STEPS);
         Contender::settled(sampler, sweeps)
     };
-    // On small data, noise in the graph or in the opinions can drown what the rest would show.
+    // On small data, noise in one kind of evidence can drown what another would show.
     let operators: &[_] = match params.start {
         Some(Start::Graph) => &[Operator::Graph],
-        None if effort.whole_ladder => &[Operator::Joint, Operator::Opinions, Operator::Choices],
+        None if effort.whole_ladder => {
+            &[Operator::Joint, Operator::Graph, Operator::Opinions, Operator::Choices]
+        }
         _ => &[Operator::Joint],
     };
     let embed =
         |&operator| embed(data, operator, dimensions, effort.spectral_steps, chance.of("spectral"));
     let mut embeddings: Vec<_> = operators.iter().map(embed).collect();
-    let trial = |points| {
-        start(points, given.unwrap_or(TRIAL_CLUSTERS.min(data.users())), TRIAL_SWEEPS).score as f32
+    let sizes = given.map_or(TRIAL_CLUSTERS.to_vec(), |clusters| vec![clusters]);
+    let trial = |(position, points)| {
+        let scores = sizes.iter().map(|&clusters| start(points, clusters, TRIAL_SWEEPS).score);
+        (scores.fold(f64::MIN, f64::max) - if position == 0 { 0.0 } else { HANDICAP }) as f32
     };
-    let scores: Vec<_> =
-        if operators.len() > 1 { embeddings.iter().map(trial).collect() } else { Vec::new() };
+    let scores: Vec<_> = if operators.len() > 1 {
+        embeddings.iter().enumerate().map(trial).collect()
+    } else {
+        Vec::new()
+    };
     let points = embeddings.swap_remove(argmax(&scores));
     let mut sampler = match given {
         Some(clusters) => start(&points, clusters, sweeps).sampler,
@@ -130,7 +140,7 @@ fn merge_down(mut best: Contender, effort: Effort) -> Contender {
     let mut step = best.sampler.clusters() / 2;
     while step > 0 && step >= best.sampler.clusters() / 8 {
         let next = Contender::settled(merged(&best.sampler, step), effort.sweeps / 3);
-        if next.score > best.score {
+        if next.score + LUCK * step as f64 > best.score {
             step = step.min(next.sampler.clusters() / 2);
             best = next;
         } else {

@@ -16,6 +16,10 @@ const COLD_LISTS: usize = 3000;
 /// Held-out users of each kind, over all folds, whose answers are reported.
 const REPORTED_USERS: usize = 800;
 
+/// A cold user has all their ratings held out. Only one in this many trains the blend, or the
+/// habits of a few users would outweigh everybody else's.
+const COLD_STRIDE: usize = 5;
+
 /// A hold-out, and what was fitted without it.
 pub struct Fold {
     pub holdout: Holdout,
@@ -67,7 +71,7 @@ pub fn learn(folds: &mut [Fold], data: &Dataset, chance: Chance) -> Learnt {
 }
 
 /// A user's held-out ratings, with all the features that a blend could use. Cold users are scarce,
-/// so every other rating of a warm one is shown again as if they had none.
+/// so a warm one is shown again as if they had no ratings.
 #[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn example(model: &Model, factors: &Factors, holdout: &Holdout, user: User) -> Example<FEATURES> {
     let mut taste = model.taste(&holdout.train, Person::User(user));
@@ -76,9 +80,10 @@ fn example(model: &Model, factors: &Factors, holdout: &Holdout, user: User) -> E
         model.taste(&holdout.train, Person::Visitor { ratings: &[], friends: taste.friends });
     stand_in.factors = factors.fold_in(&[], &[]);
     let (circle, mut example) = (factors.mean_of(taste.consulted()), Example::default());
-    for (number, rating) in (user.0..).zip(holdout.predicted(user)) {
-        let (votes, again) = (taste.votes(rating.item()), holdout.is_warm(user) && number % 2 == 0);
-        for taste in [&taste, &stand_in].into_iter().take(1 + usize::from(again)) {
+    let (warm, tastes) = (holdout.is_warm(user), [&taste, &stand_in]);
+    for rating in holdout.predicted(user).step_by(if warm { 1 } else { COLD_STRIDE }) {
+        let votes = taste.votes(rating.item());
+        for taste in &tastes[..1 + usize::from(warm)] {
             example.rows.push(taste.facts(rating.item(), circle, votes).features(factors));
             example.wanted.push(u8::from(rating.is_like()).into());
         }

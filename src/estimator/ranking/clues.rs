@@ -5,7 +5,7 @@ use super::link::Rival;
 use super::recipe::{
     CIRCLES, CLUSTER, FEATURES, FRIENDS, HEAD, NEIGHBOURS, POPULAR, Recipe, SIGNALS,
 };
-use super::walks::{discount, interest};
+use super::walks::{discount, interest, telling};
 use crate::estimator::auto::{Blend, traits};
 use crate::estimator::lanes::{LANES, Lanes, flat, larger, ln};
 use crate::estimator::rows::spread;
@@ -16,8 +16,6 @@ use crate::estimator::{Data, Item, Rating, Taste};
 const SHORTLIST: usize = 96;
 /// A person's own ratings whose related items are read.
 const SOURCES: usize = 256;
-/// A friend with more ratings than this says little by any one of them, and is passed over.
-const FRIENDS_RATINGS: usize = 2048;
 /// A person's ratings that are kept off the shortlist. Any others are taken off the list later.
 const EXCLUDED: usize = 8192;
 /// The membership from which a cluster's favourites are candidates.
@@ -148,10 +146,7 @@ impl Clues {
     fn add_friends<D: Data>(&mut self, taste: &Taste<D>) {
         let mut entries = Vec::new();
         for &friend in taste.consulted() {
-            let ratings = taste.data.ratings(friend);
-            if ratings.len() > FRIENDS_RATINGS {
-                continue;
-            }
+            let ratings = telling(taste.data, friend);
             entries.clear();
             entries.extend(
                 ratings.iter().map(|&rating| (taste.model.slots.slot(rating.item()), rating)),

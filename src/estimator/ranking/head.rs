@@ -15,7 +15,7 @@ const ITEMS: usize = 2048;
 /// The penalty, in units of the noise in a typical count.
 const RIDGE: f32 = 15.0;
 /// Pairs of ratings that are counted. Past it, users are sampled.
-const PAIRS: usize = 40_000_000;
+const PAIRS: usize = 500_000_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Head {

@@ -25,12 +25,14 @@ pub const FEATURES: usize = 21;
 const WEIGHED_USERS: usize = 1000;
 const LIKES_EACH: usize = 20;
 /// A signal is no longer computed if, on enough likes, it adds less than this many nats to each.
-const LEAST_GAIN: f64 = 0.002;
+const LEAST_GAIN: f64 = 0.003;
 const ENOUGH_LIKES: usize = 1000;
 /// With fewer lists that hold a held-out like, the rough score orders the shortlist.
 const ENOUGH_LISTS: usize = 50;
 /// A top ten has room for few of a user's likes, so having very many does not count in full.
 const HEAVIEST_LIST: f32 = 2.0;
+/// A user who stands in for one without ratings shows few of their likes, so each counts for more.
+const STAND_IN_WEIGHT: f32 = 3.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recipe {
@@ -53,6 +55,7 @@ pub struct Recipes(pub [Recipe; 2]);
 pub struct Case<'a> {
     pub model: &'a Model,
     pub data: &'a Dataset,
+    /// A visitor is the user with their ratings hidden.
     pub person: Person<'a>,
     pub rated: &'a [Rating],
     pub likes: Vec<Item>,
@@ -119,9 +122,10 @@ impl Recipe {
     /// The likeliest mixture for held-out likes with these signals, less the useless signals.
     fn weighed(likes: &[[f32; SIGNALS]]) -> Self {
         let (mut recipe, mut fit) = Self::default().improved(likes, 30);
-        for signal in [CIRCLES, FRIENDS, NEIGHBOURS, HEAD] {
+        // Each of a pair adds little to the other here, yet the network gains from having both.
+        for pair in [[FRIENDS, CIRCLES], [NEIGHBOURS, HEAD]] {
             let mut without = recipe.clone();
-            without.mixture[signal] = 0.0;
+            pair.into_iter().for_each(|signal| without.mixture[signal] = 0.0);
             let (without, theirs) = without.improved(likes, 10);
             if likes.len() >= ENOUGH_LIKES && fit - theirs < LEAST_GAIN * likes.len() as f64 {
                 (recipe, fit) = (without, theirs);
@@ -153,7 +157,13 @@ fn example(case: &Case, recipe: &Recipe) -> Option<Example<FEATURES>> {
     let clues = gather(taste, recipe, case.rated, &[]);
     let slots = clues.shortlist(taste, recipe);
     // Each like weighs what it would in NDCG, where every user counts the same.
-    let weight = 1.0 / ideal_gain(likes.len()) as f32;
+    let weight = match case.person {
+        Person::User(_) => 1.0 / ideal_gain(likes.len()) as f32,
+        Person::Visitor { .. } => {
+            let hidden = case.rated.iter().filter(|rating| rating.is_like()).count();
+            STAND_IN_WEIGHT / ideal_gain(likes.len() + hidden) as f32
+        }
+    };
     let wanted =
         |&slot: &usize| if likes.binary_search(&Item(slot as u32)).is_ok() { weight } else { 0.0 };
     let wanted: Vec<_> = slots.iter().map(wanted).collect();

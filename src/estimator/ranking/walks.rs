@@ -9,13 +9,23 @@ use crate::estimator::{Data, Dataset, Rating, User};
 const LINKS: usize = 64;
 const LINKS_PER_PERSON: usize = 12;
 /// Ratings that all walks of a kind may visit: this many, or so many for each rating.
-const VISITS: usize = 40_000_000;
-const VISITS_PER_RATING: usize = 4;
+const VISITS: usize = 200_000_000;
+const VISITS_PER_RATING: usize = 20;
+/// Fetching a person's ratings takes as long as visiting this many.
+const VISITS_PER_PERSON: usize = 60;
 /// Walks end at this many of the most rated items, and at any others with enough ratings.
 const DESTINATIONS: usize = 8192;
 const ENOUGH_RATINGS: u32 = 4;
 /// The users with most friends, from whom walks start. Others are in few circles.
 const HUBS: usize = 20_000;
+/// Someone with more ratings than this says little by any one of them, and is passed over.
+const MOST_RATINGS: usize = 2048;
+
+/// The ratings by which a rater or a friend speaks for others.
+#[inline(always)]
+pub fn telling(data: &impl Data, user: User) -> &[Rating] {
+    Some(data.ratings(user)).filter(|ratings| ratings.len() <= MOST_RATINGS).unwrap_or(&[])
+}
 
 /// How much a rating shows of what its user picks. A dislike still shows something.
 #[inline(always)]
@@ -62,7 +72,7 @@ fn walk<People: ExactSizeIterator<Item = User>>(
     let voices = Table::build(data.users(), 1, |user, out| out[0] = voice(User(user as u32)));
     let cost = |source| match through(source) {
         people if people.len() < least => 0,
-        people => people.map(|user| data.ratings(user).len()).sum(),
+        people => people.map(|user| telling(data, user).len() + VISITS_PER_PERSON).sum(),
     };
     let costs = chunked(sources, |sources| sources.map(cost).collect::<Vec<_>>()).concat();
     let allowance = allowance(&costs, VISITS.max(VISITS_PER_RATING * data.rating_count()));
@@ -75,11 +85,11 @@ fn walk<People: ExactSizeIterator<Item = User>>(
         let (sums, reached) = (&mut sums[..], &mut reached[..]);
         let (mut count, mut visits, mut people) = (0, 0, 0);
         for user in through(source) {
-            let (ratings, voice) = (data.ratings(user), voices.at(user.index(), 0));
+            let (ratings, voice) = (telling(data, user), voices.at(user.index(), 0));
             if visits > allowance {
                 break;
             }
-            (visits, people) = (visits + ratings.len(), people + 1);
+            (visits, people) = (visits + ratings.len() + VISITS_PER_PERSON, people + 1);
             for &rating in ratings {
                 let Some(sum) = sums.get_mut(rating.item().index()) else { break };
                 reached[count] = rating.item().0;
