@@ -21,6 +21,7 @@ pub fn axum_rate(load: &Load) -> f64 {
 }
 
 /// Rows a second, on a table with a primary key.
+#[derive(Clone, Copy)]
 pub struct Postgres {
     pub copy_in_rate: f64,
     pub copy_out_rate: f64,

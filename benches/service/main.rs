@@ -37,6 +37,9 @@ struct Args {
     /// Time every other route and command too
     #[arg(long)]
     wide: bool,
+    /// Leave out bare Postgres and bare axum
+    #[arg(long)]
+    alone: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -50,13 +53,13 @@ fn main() {
 
     let load = Load::new(&args.shape, args.seconds);
     let als = args.python.map(|python| floors::als_seconds(&python, &tables));
-    let postgres = floors::postgres(&tables, &args.shape, args.seconds);
-    let axum = floors::axum_rate(&load);
+    let postgres = (!args.alone).then(|| floors::postgres(&tables, &args.shape, args.seconds));
+    let axum = (!args.alone).then(|| floors::axum_rate(&load));
 
     let mut app = TestApp::with(|command| command);
     let (later, first) = tables.ratings.split_at(tables.ratings.len() / 100);
     let import = first.len() as f64 / upload(&app, "ratings", tables::RATINGS, first);
-    compare("CSV import, rows/s", import, "COPY in", postgres.copy_in_rate);
+    compare("CSV import, rows/s", import, "COPY in", postgres.map(|floor| floor.copy_in_rate));
     upload(&app, "friendships", tables::FRIENDSHIPS, &tables.friendships);
 
     let refit = |name: &str, request| {
@@ -77,7 +80,12 @@ fn main() {
     app.signal(Signal::SIGTERM);
     app.exit_status();
     let restart = seconds(|| app.start_again());
-    compare("restart, rows/s", rows / restart, "COPY out", postgres.copy_out_rate);
+    compare(
+        "restart, rows/s",
+        rows / restart,
+        "COPY out",
+        postgres.map(|floor| floor.copy_out_rate),
+    );
     let top_ten = load.top_ten(&app.url);
     compare("top ten, requests/s", top_ten.rate, "bare axum", axum);
     compare("one prediction, requests/s", load.prediction(&app.url).rate, "bare axum", axum);
@@ -86,13 +94,13 @@ fn main() {
         "single ratings, requests/s",
         load.rating(&app.url).rate,
         "pgbench",
-        postgres.upsert_rate,
+        postgres.map(|floor| floor.upsert_rate),
     );
 
     show("top ten's 99th percentile, ms", top_ten.p99_ms);
     let in_refit =
         load::while_repeating(|| app.refit(json!({"fresh": true})), || load.top_ten(&app.url));
-    compare("the same during refits, ms", in_refit.p99_ms, "idle", top_ten.p99_ms);
+    compare("the same during refits, ms", in_refit.p99_ms, "idle", Some(top_ten.p99_ms));
     if args.wide {
         routes::time_all(&app, &tables, &args.shape);
     }
@@ -121,6 +129,7 @@ fn show(name: &str, figure: f64) {
     println!("{name:42} {figure:10.2}");
 }
 
-fn compare(name: &str, figure: f64, floor_name: &str, floor: f64) {
+fn compare(name: &str, figure: f64, floor_name: &str, floor: Option<f64>) {
+    let Some(floor) = floor else { return show(name, figure) };
     println!("{name:42} {figure:10.2} {:6.2} x {floor_name} ({floor:.2})", figure / floor);
 }
