@@ -226,6 +226,7 @@ impl<D: Data> Taste<'_, D> {
         Facts {
             row: self.model.row(item),
             tally: self.data.tally(item),
+            is_new: !self.model.has_ratings_of(self.model.row(item)),
             expected: self.expected(item),
             own: self.factors,
             ratings: self.opinion_count(),

@@ -118,7 +118,7 @@ fn a_new_item_reaches_lists_through_friends_or_by_rising() {
         assert!(with_friends < 50 && without > 300, "{with_friends} and {without}");
         let taste = model.taste(&hit, NOBODY);
         assert!(taste.ranking(&[new]).top(5, |_| true).iter().any(|scored| scored.item == new));
-        assert!(taste.probability(new) > 0.8);
+        assert!(taste.probability(new) > taste.probability(UNKNOWN) + 0.15);
     }
 }
 

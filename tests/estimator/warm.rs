@@ -2,7 +2,7 @@
 
 use kith::estimator::{Data, Dataset, Item, Method, Model, Opinion, Params, Person, User, fit};
 
-use crate::world::{TOWN, World, assert_sound, fresh, params};
+use crate::world::{TOWN, UNKNOWN, World, assert_sound, fresh, params};
 
 fn refit(data: &Dataset, params: &Params, previous: &Model) -> Model {
     fit(data, params, Some(previous), &|_| {}).unwrap()
@@ -58,7 +58,8 @@ fn a_warm_fit_learns_new_users_and_items_and_forgets_deleted_ones() {
     let model = refit(&data, &Params::default(), &TOWN.auto);
     assert!(model.summary().warm);
     assert_eq!((model.tally(new).dislikes, model.tally(last).total()), (40, 0));
-    assert!(model.taste(&data, Person::User(User(2))).probability(new) < 0.25);
+    let taste = model.taste(&data, Person::User(User(2)));
+    assert!(taste.probability(new) < taste.probability(UNKNOWN) - 0.15);
     let decoded = Model::decode(&model.encode()).unwrap();
     [5, 729]
         .map(User)

@@ -36,6 +36,8 @@ pub struct Facts {
     /// The item's row, and its ratings now.
     pub row: usize,
     pub tally: Tally,
+    /// Whether it had no ratings at the fit.
+    pub is_new: bool,
     /// R̂ from the clusters.
     pub expected: f32,
     /// The person's factors, and the number of ratings behind them.
@@ -50,7 +52,13 @@ pub struct Facts {
 impl Facts {
     #[inline(always)]
     pub fn features(&self, factors: &Factors) -> [f32; FEATURES] {
-        let (item, count) = (factors.item(self.row), |count: u32| ln(count as f32 + 1.0));
+        let (mut item, count) = (factors.item(self.row), |count: u32| ln(count as f32 + 1.0));
+        if self.is_new && self.tally.total() > 0 {
+            // The factors have only their prior for it, whereas R̂ has counted its ratings in.
+            item.mean[QUALITY] = log_odds(self.expected.clamp(0.01, 0.99));
+            item.variance[QUALITY] /=
+                1.0 + 0.2 * self.tally.total() as f32 * item.variance[QUALITY];
+        }
         let (joint, biases) = (self.own.dot(item.mean), self.own[LENIENCY] + item.mean[QUALITY]);
         let spread =
             item.variance.dot(self.own * self.own) + 2.0 / (self.ratings as f32 * 0.4 + 2.0);
