@@ -17,6 +17,8 @@ const DEFAULT_LEVELS: usize = 3;
 const DEFAULT_ROUNDS: usize = 2;
 /// The authors' code samples five times the d⌈log m⌉ items of the text.
 const OVERSAMPLING: usize = 5;
+/// One stray rate can move a widest gap, so the levels are the medians of this many samples.
+const SAMPLES: usize = 9;
 /// An estimated level stays this far from 0 and 1, where one rating would have infinite weight.
 const LEVEL_MARGIN: f64 = 1e-3;
 
@@ -87,7 +89,7 @@ fn find_levels(
         LevelRule::Estimated => {
             let levels = params.levels.unwrap_or(DEFAULT_LEVELS);
             let rates = sample_like_rates(data, labels, clusters, levels, chance);
-            means_between_gaps(rates, levels).into_iter().map(inside).collect()
+            median_levels(&rates, levels).into_iter().map(inside).collect()
         }
     };
     levels.sort_by(f64::total_cmp);
@@ -119,7 +121,8 @@ fn sample_like_rates(
         |item| raters.row(item).iter().fold(0_u64, |set, v| set | 1 << labels[v.user()]);
     let rated_by =
         chunked(data.items(), |items| items.map(clusters_of).collect::<Vec<_>>()).concat();
-    let draws = OVERSAMPLING * levels * ((data.items() as f64).ln().ceil() as usize).max(1);
+    let draws =
+        SAMPLES * OVERSAMPLING * levels * ((data.items() as f64).ln().ceil() as usize).max(1);
     let (mut rng, mut rates) = (chance.rng(), Vec::new());
     for cluster in 0..clusters {
         let rated: Vec<_> =
@@ -132,6 +135,21 @@ fn sample_like_rates(
         }
     }
     rates
+}
+
+/// Each level's median over the samples in `rates` that found most levels.
+fn median_levels(rates: &[f64], levels: usize) -> Vec<f64> {
+    let sample = |first| rates.iter().skip(first).step_by(SAMPLES).copied().collect();
+    let samples = 0..SAMPLES.min(rates.len());
+    let mut found: Vec<_> =
+        samples.map(|first| means_between_gaps(sample(first), levels)).collect();
+    let most = found.iter().map(Vec::len).max().unwrap_or(0);
+    found.retain(|levels| levels.len() == most);
+    let median = |level: usize| {
+        found.sort_by(|a, b| a[level].total_cmp(&b[level]));
+        found[found.len() / 2][level]
+    };
+    (0..most).map(median).collect()
 }
 
 /// Cuts the sorted rates at their `levels` − 1 widest gaps, and averages each part.
