@@ -165,6 +165,7 @@ fn clients_cannot_take_the_open_files_that_reaching_postgres_needs() {
     let rating = r#"{"user": "u", "item": "i", "liked": true}"#;
     let clients = [(); 120].map(|()| RawClient::posting(&app, "/v1/ratings", rating.len()));
     database.stop();
+    eventually("it notices", || app.log().contains("writes are refused").then_some(()));
     database.start_again();
     eventually("it reconnects", || app.log().contains("the database is back").then_some(()));
     for mut client in clients {

@@ -28,6 +28,8 @@ use super::{Data, Dataset, Item, Method, Tally, Taste};
 
 /// Items that are kept for each cluster, as candidates for its members.
 const FAVOURITES: usize = 128;
+/// A candidate with less than this share of the likeliest one's R̂ is marked down.
+const LIKELY_ENOUGH: f32 = 0.5;
 /// Under `paper`, what the log of a cluster's ratings of an item adds to R̂, to break ties.
 const TIE_BREAK: f32 = 1e-4;
 
@@ -193,19 +195,38 @@ fn shortlist<D: Data>(taste: &Taste<D>, clues: &Clues) -> Vec<Scored> {
     let slots = clues.shortlist(taste, recipe);
     let mut scored: Vec<_> =
         slots.iter().map(|&slot| Scored { item: model.slots.item(slot), score: 0.0 }).collect();
-    if let Some(network) = &recipe.network {
-        let mut peak = f32::MIN;
-        for (scored, features) in scored.iter_mut().zip(clues.features(taste, recipe, &slots)) {
-            scored.score = network.output(&features);
-            peak = larger(scored.score, peak);
+    let plain = |scored: &Scored| plain_score(taste, clues, recipe, scored.item);
+    let Some(network) = &recipe.network else {
+        scored.iter_mut().for_each(|scored| scored.score = plain(scored));
+        return scored;
+    };
+    let (mut peak, mut likeliest, mut chances) = (f32::MIN, 0.0, Vec::with_capacity(slots.len()));
+    for ((scored, features), &slot) in
+        scored.iter_mut().zip(clues.features(taste, recipe, &slots)).zip(&slots)
+    {
+        scored.score = network.output(&features);
+        let chance = model.has_ratings_of(slot).then(|| taste.expected(scored.item));
+        if let Some(chance) = chance {
+            (peak, likeliest) = (larger(scored.score, peak), larger(chance, likeliest));
         }
-        for scored in &mut scored {
-            scored.score = exp(scored.score - peak);
-        }
-    } else {
-        for scored in &mut scored {
-            scored.score = plain_score(taste, clues, recipe, scored.item);
-        }
+        chances.push(chance);
+    }
+    let likes = |scored: &Scored| taste.data.tally(scored.item).likes as f32 + 0.1;
+    let peaks = |(a, b), scored| (larger(plain(scored), a), larger(likes(scored), b));
+    let (plain_peak, most_likes) =
+        if chances.contains(&None) { scored.iter().fold((0.0, 0.0), peaks) } else { (1.0, 1.0) };
+    for (scored, chance) in scored.iter_mut().zip(chances) {
+        scored.score = match chance {
+            // A network that had little to learn from must not put a likely dislike on top.
+            Some(chance) => {
+                exp(scored.score - peak) * (chance / (LIKELY_ENOUGH * likeliest)).min(1.0).powi(2)
+            }
+            // It has met no item that is newer than the fit, and most signals know none.
+            None => larger(
+                plain(scored) / plain_peak,
+                likes(scored) / most_likes * taste.expected(scored.item),
+            ),
+        };
     }
     scored
 }
