@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use crate::harness::Database;
 use crate::load::{CLIENTS, Load, figure, output};
 use crate::seconds;
-use crate::tables::{RATINGS, Shape, Tables, csv, file};
+use crate::tables::{RATINGS, Tables, csv, file};
 
 /// Requests a second for a constant answer.
 pub fn axum_rate(load: &Load) -> f64 {
@@ -29,7 +29,7 @@ pub struct Postgres {
 }
 
 /// On a server with the settings of Kith's embedded one.
-pub fn postgres(tables: &Tables, shape: &Shape, load_seconds: u32) -> Postgres {
+pub fn postgres(tables: &Tables, load_seconds: u32) -> Postgres {
     let database = Database::start();
     let rate = |command: &str| {
         let mut psql = Command::new("psql");
@@ -44,8 +44,8 @@ pub fn postgres(tables: &Tables, shape: &Shape, load_seconds: u32) -> Postgres {
     let script = file(&format!(
         "\\set u random(0, {})\n\\set i random(0, {})\n\
          insert into r values (:u, :i, true) on conflict (u, i) do update set liked = true;\n",
-        shape.users - 1,
-        shape.items - 1,
+        tables.users - 1,
+        tables.items - 1,
     ));
     let mut pgbench = Command::new("pgbench");
     pgbench.args(["-n", "-M", "prepared", "-c", CLIENTS, "-T", &load_seconds.to_string(), "-f"]);

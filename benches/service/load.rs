@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::tables::{Shape, file};
+use crate::tables::{Tables, file};
 
 pub const CLIENTS: &str = "32";
 
@@ -20,9 +20,9 @@ pub struct Measured {
 }
 
 impl Load {
-    pub fn new(shape: &Shape, seconds: u32) -> Self {
+    pub fn new(tables: &Tables, seconds: u32) -> Self {
         let [user, item] =
-            [shape.users, shape.items].map(|count| format!("math.random(0, {})", count - 1));
+            [tables.users, tables.items].map(|count| format!("math.random(0, {})", count - 1));
         Self { user, item, seconds }
     }
 

@@ -20,14 +20,14 @@ use serde_json::json;
 
 use crate::harness::TestApp;
 use crate::load::Load;
-use crate::tables::{Shape, Tables};
+use crate::tables::Source;
 
 const ROWS_A_REQUEST: usize = 1_000_000;
 
 #[derive(Parser)]
 struct Args {
     #[command(flatten)]
-    shape: Shape,
+    source: Source,
     /// A Python that has `implicit`, to time ALS
     #[arg(long)]
     python: Option<PathBuf>,
@@ -47,13 +47,13 @@ struct Args {
 
 fn main() {
     let args = Args::parse();
-    let tables = Tables::draw(&args.shape);
+    let tables = args.source.tables();
     let rows = (tables.ratings.len() + tables.friendships.len()) as f64;
     println!("{} ratings, {} friendships", tables.ratings.len(), tables.friendships.len());
 
-    let load = Load::new(&args.shape, args.seconds);
+    let load = Load::new(&tables, args.seconds);
     let als = args.python.map(|python| floors::als_seconds(&python, &tables));
-    let postgres = (!args.alone).then(|| floors::postgres(&tables, &args.shape, args.seconds));
+    let postgres = (!args.alone).then(|| floors::postgres(&tables, args.seconds));
     let axum = (!args.alone).then(|| floors::axum_rate(&load));
 
     let mut app = TestApp::with(|command| command);
@@ -70,7 +70,7 @@ fn main() {
     };
     refit(
         "paper refit, s",
-        json!({"method": "paper", "clusters": args.shape.clusters, "levels": 4, "fresh": true}),
+        json!({"method": "paper", "clusters": args.source.clusters, "levels": 4, "fresh": true}),
     );
     refit("fresh auto refit, s", json!({"fresh": true}));
     upload(&app, "ratings", tables::RATINGS, later);
@@ -102,7 +102,7 @@ fn main() {
         load::while_repeating(|| app.refit(json!({"fresh": true})), || load.top_ten(&app.url));
     compare("the same during refits, ms", in_refit.p99_ms, "idle", Some(top_ten.p99_ms));
     if args.wide {
-        routes::time_all(&app, &tables, &args.shape);
+        routes::time_all(&app, &tables);
     }
 }
 

@@ -1,23 +1,27 @@
 //! Every other route and command, one request at a time.
 
 use std::process::Stdio;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::harness::{TestApp, kith, table};
 use crate::load::{output, while_repeating};
-use crate::tables::{FRIENDSHIPS, RATINGS, Shape, Tables, csv, file};
+use crate::tables::{FRIENDSHIPS, RATINGS, Tables, csv, file};
 use crate::{ROWS_A_REQUEST, seconds, show};
 
 const REPEATS: usize = 21;
 const HEAVY: usize = 100_000;
+const WAITING: usize = 32;
 
-pub fn time_all(app: &TestApp, tables: &Tables, shape: &Shape) {
-    let timer = Timer { users: shape.users, items: shape.items };
+pub fn time_all(app: &TestApp, tables: &Tables) {
+    let timer = Timer { users: tables.users, items: tables.items };
     app.csv(
         "items",
-        &table("item,tags", shape.items, |n| format!("{n},half{}|thousandth{}", n % 2, n % 1000)),
+        &table("item,tags", tables.items, |n| format!("{n},half{}|thousandth{}", n % 2, n % 1000)),
     );
     reads(app, &timer);
     heavy_users(app, &timer);
@@ -133,18 +137,7 @@ fn bulk(app: &TestApp, tables: &Tables, timer: &Timer) {
     let stored = app.get("/v1/stats")["ratings"].as_f64().unwrap();
     show("kith export, rows/s", stored / command(&["export", "ratings"]));
 
-    let again = csv(RATINGS, rows);
-    while_repeating(
-        || app.csv("ratings", &again),
-        || {
-            timer.slowest("during imports, the slowest list", |user, _| {
-                app.list(&user.to_string(), "")
-            });
-            timer.slowest("during imports, the slowest rating", |user, item| {
-                app.rate(&user.to_string(), &item.to_string(), true)
-            });
-        },
-    );
+    during_imports(app, rows, timer);
     let [ratings, friendships] =
         [csv(RATINGS, &tables.ratings), csv(FRIENDSHIPS, &tables.friendships)]
             .map(|text| file(&text));
@@ -156,6 +149,28 @@ fn bulk(app: &TestApp, tables: &Tables, timer: &Timer) {
             friendships.path().to_str().unwrap(),
         ]),
     );
+}
+
+/// Each import brings new users. Meanwhile one client reads, and another writes.
+fn during_imports(app: &TestApp, rows: &[String], timer: &Timer) {
+    let round = AtomicUsize::new(0);
+    let import = || {
+        let round = round.fetch_add(1, Ordering::Relaxed) + 1;
+        app.csv("ratings", &table(RATINGS, rows.len(), |n| format!("round{round}-{}", rows[n])))
+    };
+    let rate = |user: usize, item: usize| app.rate(&user.to_string(), &item.to_string(), true);
+    while_repeating(import, || {
+        timer.tail("during imports, a list", |user, _| app.list(&user.to_string(), ""));
+        timer.tail("during imports, a rating", rate);
+        // These wait, if the import has created their user first. The others must not.
+        let newcomer = || {
+            let (round, row) = (round.load(Ordering::Relaxed), rand::random_range(0..rows.len()));
+            app.csv("ratings", &format!("{RATINGS}\nround{round}-{}", rows[row]))
+        };
+        let crowd =
+            || thread::scope(|scope| (0..WAITING).for_each(|_| drop(scope.spawn(newcomer))));
+        while_repeating(crowd, || timer.tail("the same, beside 32 that wait", rate));
+    });
 }
 
 /// Times requests about users and items at random.
@@ -177,12 +192,14 @@ impl Timer {
         show(&format!("{name}, ms"), 1e3 * times[REPEATS / 2]);
     }
 
-    /// Over five seconds.
-    fn slowest<T>(&self, name: &str, request: impl Fn(usize, usize) -> T) {
-        let started = std::time::Instant::now();
-        let pairs = self.pairs(name).take_while(|_| started.elapsed().as_secs() < 5);
-        let slowest = pairs.map(|(user, item)| seconds(|| request(user, item))).fold(0.0, f64::max);
-        show(&format!("{name}, ms"), 1e3 * slowest);
+    /// The 99th percentile and the slowest, over eight seconds.
+    fn tail<T>(&self, name: &str, request: impl Fn(usize, usize) -> T) {
+        let started = Instant::now();
+        let pairs = self.pairs(name).take_while(|_| started.elapsed().as_secs() < 8);
+        let mut times = Vec::from_iter(pairs.map(|(user, item)| seconds(|| request(user, item))));
+        times.sort_by(f64::total_cmp);
+        show(&format!("{name}, p99 ms"), 1e3 * times[times.len() * 99 / 100]);
+        show(&format!("{name}, most ms"), 1e3 * times[times.len() - 1]);
     }
 
     /// Other pairs for each name, so that no request finds its rows in the cache.

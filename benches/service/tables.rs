@@ -1,6 +1,10 @@
-//! The data that is timed.
+//! The data that is timed: drawn, or read from files.
 
-use kith::estimator::Opinion;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use kith::estimator::{Data, Item, Opinion, User};
+use kith::ingest::{self, Kind, Thresholds};
 use kith::simulation::Skewed;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -9,11 +13,12 @@ pub const RATINGS: &str = "user,item,liked";
 pub const FRIENDSHIPS: &str = "user,friend";
 
 #[derive(clap::Args)]
-pub struct Shape {
+pub struct Source {
     #[arg(long, default_value_t = 500_000)]
-    pub users: usize,
+    users: usize,
     #[arg(long, default_value_t = 50_000)]
-    pub items: usize,
+    items: usize,
+    /// Also the K of the `paper` refit
     #[arg(long, default_value_t = 16)]
     pub clusters: usize,
     /// For the average user
@@ -24,26 +29,64 @@ pub struct Shape {
     friends: f64,
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Time the likes, dislikes and friendships of these files, and draw nothing
+    #[arg(long, num_args = 2, value_names = ["RATINGS", "FRIENDSHIPS"])]
+    files: Vec<PathBuf>,
+    /// For a file of stars
+    #[arg(long, requires = "files")]
+    like_from: Option<f64>,
+    /// For a file of stars
+    #[arg(long, requires = "files")]
+    dislike_to: Option<f64>,
 }
 
-/// Lines of CSV, shuffled: sorted rows would flatter every index.
+/// Lines of CSV, shuffled: sorted rows would flatter every index. Ids are numbers from 0.
 pub struct Tables {
+    pub users: usize,
+    pub items: usize,
     pub ratings: Vec<String>,
     pub friendships: Vec<String>,
 }
 
-impl Tables {
-    pub fn draw(shape: &Shape) -> Self {
-        let truth = Skewed::random(shape.users, shape.items, shape.clusters, shape.seed);
-        let ratings = truth.ratings(shape.ratings);
-        let ratings = ratings.map(|(user, item, opinion)| {
-            format!("{},{},{}", user.0, item.0, u8::from(opinion == Opinion::Like))
+impl Source {
+    pub fn tables(&self) -> Tables {
+        if let [ratings, friendships] = &self.files[..] {
+            return self.read(ratings, friendships);
+        }
+        let truth = Skewed::random(self.users, self.items, self.clusters, self.seed);
+        let (ratings, friendships) = (truth.ratings(self.ratings), truth.friendships(self.friends));
+        self.lines((self.users, self.items), ratings, friendships)
+    }
+
+    fn read(&self, ratings: &Path, friendships: &Path) -> Tables {
+        let thresholds = Thresholds::new(self.like_from, self.dislike_to).unwrap();
+        let read = |kind, path| ingest::read_file(kind, thresholds, File::open(path).unwrap());
+        let data = &ingest::dataset(
+            &read(Kind::Ratings, ratings).unwrap(),
+            &read(Kind::Friendships, friendships).unwrap(),
+        );
+        let users = (0..data.users() as u32).map(User);
+        let ratings = users.clone().flat_map(|user| {
+            data.ratings(user).iter().map(move |rating| (user, rating.item(), rating.opinion()))
         });
-        let friendships = truth
-            .friendships(shape.friends)
-            .map(|(user, friend)| format!("{},{}", user.0, friend.0));
-        let mut tables = Self { ratings: ratings.collect(), friendships: friendships.collect() };
-        let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(shape.seed);
+        let friendships =
+            users.flat_map(|user| data.friends(user).iter().map(move |&friend| (user, friend)));
+        self.lines((data.users(), data.items()), ratings, friendships.filter(|(a, b)| a < b))
+    }
+
+    fn lines(
+        &self,
+        (users, items): (usize, usize),
+        ratings: impl Iterator<Item = (User, Item, Opinion)>,
+        friendships: impl Iterator<Item = (User, User)>,
+    ) -> Tables {
+        let ratings = ratings.filter_map(|(user, item, opinion)| {
+            Some(format!("{},{},{}", user.0, item.0, u8::from(opinion.liked()?)))
+        });
+        let friendships = friendships.map(|(user, friend)| format!("{},{}", user.0, friend.0));
+        let mut tables =
+            Tables { users, items, ratings: ratings.collect(), friendships: friendships.collect() };
+        let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(self.seed);
         tables.ratings.shuffle(&mut rng);
         tables.friendships.shuffle(&mut rng);
         tables

@@ -1,6 +1,5 @@
 //! Files named on the command line.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,8 +7,8 @@ use std::path::Path;
 use anyhow::Context;
 
 use super::progress;
-use crate::estimator::{Dataset, Item, User};
-use crate::ingest::{self, Batch, Kind, Micros, Rows, Thresholds};
+use crate::estimator::Dataset;
+use crate::ingest::{self, Batch, Kind, Thresholds};
 
 /// The flags that turn stars into likes and dislikes.
 #[derive(clap::Args)]
@@ -44,21 +43,7 @@ pub fn dataset(
         Some(path) => load(path, Kind::Friendships, None)?,
         None => ingest::read_file(Kind::Friendships, None, std::io::empty())?,
     };
-    let (Rows::Ratings(ratings), Rows::Friendships(links)) = (&rated.rows, &linked.rows) else {
-        unreachable!("rows are read as the batch's kind")
-    };
-    let mut numbers: HashMap<&str, User> = rated.users.iter().zip((0..).map(User)).collect();
-    let number = |name| {
-        let next = User(numbers.len() as u32);
-        *numbers.entry(name).or_insert(next)
-    };
-    let users: Vec<User> = linked.users.iter().map(number).collect();
-    let links = links.iter().map(|row| (users[row.user as usize], users[row.friend as usize]));
-    // As in the service, the later time wins, and no time means now.
-    let mut ratings: Vec<_> = ratings.iter().collect();
-    ratings.sort_by_key(|row| row.at.unwrap_or(Micros::MAX));
-    let ratings = ratings.iter().map(|row| (User(row.user), Item(row.item), row.opinion));
-    Ok(Dataset::new(numbers.len(), rated.items.count(), ratings, links))
+    Ok(ingest::dataset(&rated, &linked))
 }
 
 /// Runs `reader` on a file, or on standard input for `-`, with a progress bar.

@@ -6,6 +6,7 @@
 mod batch;
 mod cell;
 mod columns;
+mod dataset;
 mod error;
 mod json;
 mod opinion;
@@ -22,9 +23,11 @@ use serde::{Deserialize, Serialize};
 
 pub use batch::{Batch, FriendshipRow, ItemRow, Micros, Names, RatingRow, Rows};
 pub use cell::{Id, check_id};
+pub use dataset::dataset;
 pub use error::Error;
 pub use opinion::{Label, Thresholds};
 pub use row::Row;
+pub use text::GZIP_MAGIC;
 
 use batch::Builder;
 use row::Checker;

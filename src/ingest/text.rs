@@ -8,7 +8,7 @@ use memchr::memchr_iter;
 
 use super::{Error, MAX_ROW_BYTES};
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Bytes decoded at a time: few enough to stay in the processor's cache.
 const CHUNK_BYTES: u64 = 64 << 10;
 /// Sliding copies up to one row's worth of bytes, so the window holds several.
