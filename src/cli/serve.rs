@@ -17,7 +17,7 @@ use crate::http::{self, Access, App, Key, Origin};
 use crate::refit::{Refitter, Settings};
 use crate::replica::{Replica, Writer};
 use crate::store::embedded::{Embedded, default_data_dir};
-use crate::store::{RefitRequest, Store, Write};
+use crate::store::{RefitId, Store, Write};
 use crate::{demo, ingest};
 
 #[derive(clap::Args)]
@@ -168,24 +168,26 @@ fn database_url() -> Option<anyhow::Result<PgConnectOptions>> {
 async fn get_ready(app: &App, args: &Args, options: PgConnectOptions) -> anyhow::Result<()> {
     let replica = Replica::start(Store::open(options).await?).await?;
     let writer = Writer::start(Arc::clone(&replica));
-    if args.demo {
-        for (kind, csv) in demo::files() {
-            writer.write(Write::Rows(ingest::read_file(kind, None, csv.as_bytes())?)).await?;
-        }
-    }
+    let demo_refit = if args.demo { load_demo(&replica, &writer).await? } else { None };
     let settings = Settings {
         every: args.refit_every.0,
         method: args.method,
         fits: args.demo || !args.no_fit,
     };
     let refitter = Refitter::start(Arc::clone(&replica), settings)?;
-    if args.demo
-        && let Some(refit) = refitter.request(RefitRequest::default()).await?
-    {
+    if let Some(refit) = demo_refit {
         refitter.outcome(refit).await?;
     }
     app.set_ready(replica, writer, refitter);
     Ok(())
+}
+
+/// Queues the first refit, before the timer can start one as well.
+async fn load_demo(replica: &Replica, writer: &Writer) -> anyhow::Result<Option<RefitId>> {
+    for (kind, csv) in demo::files() {
+        writer.write(Write::Rows(ingest::read_file(kind, None, csv.as_bytes())?)).await?;
+    }
+    Ok(replica.store.queue_refit(None).await?)
 }
 
 fn announce(address: SocketAddr, demo: bool, has_keys: bool) {
