@@ -23,6 +23,7 @@
 //! # Ok::<(), kith::estimator::FitError>(())
 //! ```
 
+mod best;
 pub mod estimator;
 pub mod simulation;
 pub mod theory;

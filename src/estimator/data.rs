@@ -29,6 +29,19 @@ index! {
     Item
 }
 
+impl Item {
+    /// Where it is in a row of ratings, which is sorted.
+    #[inline]
+    pub(crate) fn position_in(self, ratings: &[Rating]) -> Option<usize> {
+        ratings.binary_search_by_key(&self, |rating| rating.item()).ok()
+    }
+
+    #[inline]
+    pub(crate) fn is_among(self, ratings: &[Rating]) -> bool {
+        self.position_in(ratings).is_some()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Opinion {
     Dislike,

@@ -192,7 +192,7 @@ impl<D: Data> Taste<'_, D> {
     pub(super) fn votes(&self, item: Item) -> Tally {
         let mut votes = Tally::default();
         for ratings in self.consulted().iter().map(|&friend| self.data.ratings(friend)) {
-            if let Ok(found) = ratings.binary_search_by_key(&item, |rating| rating.item()) {
+            if let Some(found) = item.position_in(ratings) {
                 votes.count(ratings[found].opinion());
             }
         }

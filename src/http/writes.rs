@@ -10,11 +10,9 @@ use utoipa::{IntoParams, ToSchema};
 use super::extract::{Answer, Query, Ready};
 use super::spec::{File, Friendships, Items, Ratings};
 use super::{App, Code, Problem, Service, body};
-use crate::ingest::{self, Format, Kind, Thresholds};
+use crate::ingest::{self, Format, GZIP_MAGIC, Kind, Thresholds};
 use crate::replica::SMALL_WRITE_ROWS;
 use crate::store::Write;
-
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -107,7 +105,7 @@ async fn write(
 ) -> Answer<Json<Written>> {
     let format = format(request.headers())?;
     let upload = app.uploads.receive(request.into_body(), ingest::MAX_BYTES as usize).await?;
-    let (is_small, is_packed) = (upload.is_small(), upload.start().starts_with(GZIP_MAGIC));
+    let (is_small, is_packed) = (upload.is_small(), upload.start().starts_with(&GZIP_MAGIC));
     let read = move || ingest::read(kind, format, thresholds, upload);
     let (batch, _turn) = if is_small && !is_packed {
         (read()?, None)

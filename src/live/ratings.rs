@@ -38,12 +38,11 @@ impl Ratings {
     }
 
     pub fn has(&self, user: User, item: Item) -> bool {
-        self.of(user).binary_search_by_key(&item, |rating| rating.item()).is_ok()
+        item.is_among(self.of(user))
     }
 
     pub fn time(&self, user: User, item: Item) -> Option<Micros> {
-        let position = self.of(user).binary_search_by_key(&item, |rating| rating.item()).ok()?;
-        Some(self.times(user)[position])
+        item.position_in(self.of(user)).map(|position| self.times(user)[position])
     }
 
     pub fn tally(&self, item: Item) -> Tally {

@@ -9,7 +9,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use self::pool::FitPool;
-use crate::estimator::{self, Method, Model, Params, Report, Summary};
+use crate::estimator::{self, Method, Model, Params, Summary};
 use crate::replica::{Fitted, Replica};
 use crate::store::{Job, Refit, RefitId, RefitRequest, RefitStatus, Result, Schedule, Turn};
 
@@ -208,13 +208,14 @@ fn count_failure(error: &str) {
 /// A poor model may still replace none, or another poor one, as it knows the newer data.
 fn is_step_down(current: Option<&Summary>, new: &Summary) -> bool {
     let is_poor =
-        |model: &Summary| model.report.as_ref().is_some_and(Report::is_worse_than_baselines);
+        |model: &Summary| model.report.as_ref().is_some_and(|report| report.worse_than_baselines);
     is_poor(new) && current.is_some_and(|current| !is_poor(current))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Report, Summary, is_step_down};
+    use super::{Summary, is_step_down};
+    use crate::estimator::Report;
 
     #[test]
     fn only_a_poor_model_in_place_of_a_good_one_is_a_step_down() {

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{View, best};
+use super::View;
+use crate::best::best;
 use crate::estimator::{Data, Item, Person, User};
 
 /// Only this many users, by their rough probability, have their friends' ratings read.
@@ -69,32 +70,28 @@ impl View {
         });
         let taste = |user| self.model.taste(live, Person::User(user));
         let rough = users.map(|user| (user, taste(user).rough_probability(item)));
-        let shortlist = best(rough.collect(), AUDIENCE_SHORTLIST).into_par_iter();
+        let likeliest = |users, limit| best(users, limit, |&(user, chance)| (chance, user));
+        let shortlist = likeliest(rough.collect(), AUDIENCE_SHORTLIST).into_par_iter();
         let chances = shortlist.map(|(user, _)| (user, taste(user).probability(item)));
-        let users = best(chances.collect(), limit).into_iter().filter_map(|(user, probability)| {
-            Some(AudienceMember { user: live.user_name(user)?, probability })
-        });
+        let users =
+            likeliest(chances.collect(), limit).into_iter().filter_map(|(user, probability)| {
+                Some(AudienceMember { user: live.user_name(user)?, probability })
+            });
         Audience { model: self.model_id, users: users.collect() }
     }
 
     /// The clusters' preferences for the most rated items.
     pub fn preference_map(&self, limit: usize) -> PreferenceMap<'_> {
-        let items = (0..self.live.items() as u32)
-            .map(Item)
-            .filter(|&item| self.live.item_name(item).is_some());
-        let counts = items.map(|item| (item, self.model.tally(item)));
-        let counts = counts.map(|(item, tally)| (item, (tally.likes + tally.dislikes) as f32));
+        let ratings = |item| self.model.tally(item).total();
+        let items = (0..self.live.items() as u32).map(Item);
+        let rated = items.filter(|&item| ratings(item) > 0 && self.live.item_name(item).is_some());
+        let most_rated = best(rated.collect(), limit, |&item| (ratings(item) as f32, item));
         let clusters = 0..self.model.summary().cluster_sizes.len();
-        let items = best(counts.filter(|&(_, count)| count > 0.0).collect(), limit)
-            .into_iter()
-            .filter_map(|(item, _)| {
-                let preferences =
-                    clusters.clone().map(|cluster| self.model.preference(cluster, item));
-                Some(ItemPreferences {
-                    item: self.live.item_name(item)?,
-                    preferences: preferences.collect(),
-                })
-            });
+        let items = most_rated.into_iter().filter_map(|item| {
+            let preferences = clusters.clone().map(|cluster| self.model.preference(cluster, item));
+            let item = self.live.item_name(item)?;
+            Some(ItemPreferences { item, preferences: preferences.collect() })
+        });
         PreferenceMap { items: items.collect() }
     }
 }

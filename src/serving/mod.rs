@@ -7,7 +7,6 @@ mod rising;
 mod sufficiency;
 mod users;
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 pub use self::cursor::Cursor;
@@ -92,16 +91,4 @@ impl View {
     fn item(&self, item: &str) -> Item {
         self.live.item(item).unwrap_or(UNKNOWN_ITEM)
     }
-}
-
-/// The `limit` entries of highest value, best first; of equal ones, the lower key.
-fn best<K: Ord>(mut entries: Vec<(K, f32)>, limit: usize) -> Vec<(K, f32)> {
-    let order =
-        |a: &(K, f32), b: &(K, f32)| -> Ordering { b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)) };
-    if limit < entries.len() {
-        entries.select_nth_unstable_by(limit, order);
-        entries.truncate(limit);
-    }
-    entries.sort_unstable_by(order);
-    entries
 }

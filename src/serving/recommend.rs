@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::View;
 use super::cursor::{Cursor, MAX_SHOWN};
-use super::{View, best};
-use crate::estimator::{Basis, Data, Item, Opinion, Person, Ranking, Rating, Taste, User};
+use crate::estimator::{Basis, Data, Item, Opinion, Person, Ranking, Rating, Scored, Taste, User};
 use crate::ingest::Id;
 use crate::live::Live;
 
@@ -120,9 +120,9 @@ impl View {
         let room = MAX_SHOWN - options.cursor.count();
         let limit = options.limit.min(room);
         // One more than is shown tells whether there is another page.
-        let mut items = self.choose(person, &taste, &ranking, options, limit + 1);
-        let more = items.len() > limit && limit < room;
-        items.truncate(limit);
+        let chosen = self.choose(person, &taste, &ranking, options, limit + 1);
+        let more = chosen.len() > limit && limit < room;
+        let items: Vec<_> = chosen.iter().take(limit).map(|scored| scored.item).collect();
 
         let friends_liked = options.explain.then(|| taste.friends_who_like(&items));
         let describe = |(position, &item): (usize, &Item)| {
@@ -151,7 +151,7 @@ impl View {
         ranking: &Ranking<Live>,
         options: &ListOptions,
         limit: usize,
-    ) -> Vec<Item> {
+    ) -> Vec<Scored> {
         let catalogue = &self.live.catalogue;
         let (user, ratings) = match person {
             Person::User(user) => (Some(user), self.live.ratings(user)),
@@ -175,20 +175,16 @@ impl View {
             offered(item) && options.min_probability.is_none_or(|least| probability(item) >= least)
         };
         if pool.is_none() && options.order == Order::Score {
-            return ranking.top(limit, allowed).iter().map(|scored| scored.item).collect();
+            return ranking.top(limit, allowed);
         }
 
         let pool = pool.unwrap_or_else(|| (0..self.live.items() as u32).map(Item).collect());
-        let unrated =
-            |item: Item| ratings.binary_search_by_key(&item, |rating| rating.item()).is_err();
-        let valued =
-            pool.into_iter().filter(|&item| allowed(item) && unrated(item)).map(
-                |item| match options.order {
-                    Order::Score => (item, ranking.score(item)),
-                    Order::Probability => (item, probability(item)),
-                },
-            );
-        best(valued.collect(), limit).into_iter().map(|(item, _)| item).collect()
+        let score = |item| match options.order {
+            Order::Score => ranking.score(item),
+            Order::Probability => probability(item),
+        };
+        let pool = pool.into_iter().filter(|&item| allowed(item) && !item.is_among(ratings));
+        Scored::best(pool.map(|item| Scored { item, score: score(item) }).collect(), limit)
     }
 
     /// The few items that alone can qualify, where there are few.

@@ -5,8 +5,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Cursor, View};
-use crate::estimator::{Basis, Data, Person};
+use crate::estimator::{Basis, Data, Person, Taste};
 use crate::ingest::Id;
+use crate::live::Live;
 
 #[derive(Serialize, ToSchema)]
 pub struct Prediction<'a> {
@@ -59,28 +60,25 @@ pub struct Friends<'a> {
 
 impl View {
     pub fn predict<'a>(&self, user: &'a str, item: &'a str) -> Prediction<'a> {
-        let taste = self.model.taste(self.live(), self.person(user));
-        Prediction {
-            user,
-            item,
-            probability: taste.probability(self.item(item)),
-            basis: taste.basis(),
-        }
+        self.prediction(&self.taste(user), user, item)
     }
 
     /// Neighbouring pairs of one user share the work of folding them in.
     pub fn predict_all<'a>(&self, pairs: &'a [(Id, Id)]) -> Vec<Prediction<'a>> {
-        let mut predictions = Vec::with_capacity(pairs.len());
-        for run in pairs.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let taste = self.model.taste(self.live(), self.person(&run[0].0.0));
-            predictions.extend(run.iter().map(|(Id(user), Id(item))| Prediction {
-                user,
-                item,
-                probability: taste.probability(self.item(item)),
-                basis: taste.basis(),
-            }));
-        }
-        predictions
+        let runs = pairs.chunk_by(|a, b| a.0 == b.0).flat_map(|run| {
+            let taste = self.taste(&run[0].0.0);
+            run.iter().map(move |(Id(user), Id(item))| self.prediction(&taste, user, item))
+        });
+        runs.collect()
+    }
+
+    fn taste(&self, user: &str) -> Taste<'_, Live> {
+        self.model.taste(self.live(), self.person(user))
+    }
+
+    fn prediction<'a>(&self, taste: &Taste<Live>, user: &'a str, item: &'a str) -> Prediction<'a> {
+        let probability = taste.probability(self.item(item));
+        Prediction { user, item, probability, basis: taste.basis() }
     }
 
     pub fn profile<'a>(&self, name: &'a str) -> Option<Profile<'a>> {

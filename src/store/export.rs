@@ -1,25 +1,18 @@
 //! Tables as NDJSON, in the rows that the write routes take.
 
+use std::borrow::Cow;
+
 use chrono::{DateTime, Utc};
 use futures_util::{TryFutureExt, TryStreamExt};
-use serde::Serialize;
-use sqlx::Row;
+use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 use tokio::sync::mpsc;
 
 use super::transaction::BEGIN_READ;
 use super::{Error, Result, Store, Transaction};
-use crate::ingest::Kind;
+use crate::ingest::{Kind, Row};
 
 const CHUNK_BYTES: usize = 64 << 10;
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Line<'a> {
-    Rating { user: &'a str, item: &'a str, liked: Option<bool>, at: DateTime<Utc> },
-    Friendship { user: &'a str, friend: &'a str },
-    Item { item: &'a str, tags: Vec<String>, hidden: bool, author: Option<&'a str> },
-}
 
 pub struct Export {
     db: Transaction,
@@ -71,21 +64,21 @@ fn query(kind: Kind) -> &'static str {
     }
 }
 
-fn line(kind: Kind, row: &PgRow) -> Result<Line<'_>> {
-    let first = row.try_get(0)?;
+fn line(kind: Kind, row: &PgRow) -> Result<Row<'_>> {
+    let text = |column| row.try_get::<&str, _>(column).map(Cow::from);
     Ok(match kind {
-        Kind::Ratings => Line::Rating {
-            user: first,
-            item: row.try_get(1)?,
-            liked: row.try_get(2)?,
-            at: row.try_get(3)?,
+        Kind::Ratings => Row::Rating {
+            user: text(0)?,
+            item: text(1)?,
+            opinion: row.try_get::<Option<bool>, _>(2)?.into(),
+            at: Some(row.try_get::<DateTime<Utc>, _>(3)?.timestamp_micros()),
         },
-        Kind::Friendships => Line::Friendship { user: first, friend: row.try_get(1)? },
-        Kind::Items => Line::Item {
-            item: first,
-            tags: row.try_get(1)?,
-            hidden: row.try_get(2)?,
-            author: row.try_get(3)?,
+        Kind::Friendships => Row::Friendship { user: text(0)?, friend: text(1)? },
+        Kind::Items => Row::Item {
+            item: text(0)?,
+            tags: Some(row.try_get(1)?),
+            hidden: Some(row.try_get(2)?),
+            author: Some(row.try_get::<Option<&str>, _>(3)?.map(Cow::from)),
         },
     })
 }

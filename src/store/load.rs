@@ -13,9 +13,8 @@ use sqlx::{PgConnection, Row};
 use tokio::task::spawn_blocking;
 
 use super::copy::POSTGRES_EPOCH;
-use super::log::LAST_ENTRY;
+use super::log::{LAST_ENTRY, last_entry};
 use super::transaction::BEGIN_READ;
-use super::write::last_entry;
 use super::{Position, Result, Store, Transaction};
 use crate::estimator::{Item, Rating, User};
 use crate::live::{Change, Live, Rated};

@@ -4,7 +4,7 @@ use futures_util::{Stream, StreamExt};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 
-use super::{Result, Store};
+use super::{Error, Result, Store};
 use crate::estimator::User;
 use crate::ingest::Micros;
 use crate::live::Change;
@@ -12,6 +12,12 @@ use crate::live::Change;
 /// Gives the newest entry's [`Position`], and the time.
 pub(super) const LAST_ENTRY: &str = "select seq, at, \
     (extract(epoch from clock_timestamp()) * 1e6)::int8 from changes order by seq desc limit 1";
+
+/// Reads the answer to [`LAST_ENTRY`].
+pub(super) fn last_entry(row: Option<PgRow>) -> Result<(Position, Micros)> {
+    let row = row.ok_or_else(|| Error::Internal("the table of changes is empty".into()))?;
+    Ok((Position::from_row(&row)?, row.try_get(2)?))
+}
 
 /// A place in the log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use sqlx::Row;
-
-use super::log::LAST_ENTRY;
+use super::log::{LAST_ENTRY, last_entry};
 use super::transaction::BEGIN_WRITE;
-use super::{Error, Lock, Position, Result, Store, Transaction, erase, items, links, names};
+use super::{Lock, Position, Result, Store, Transaction, erase, items, links, names};
 use crate::ingest::{Batch, Micros};
 use crate::live::{Change, Live};
 
@@ -30,7 +28,7 @@ impl Write {
 /// How a transaction keeps out of the others' way.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
-    /// Holds the log throughout, and fails as [`Error::Contended`] if a bulk write has its rows.
+    /// Holds the log throughout, and fails as contended if a bulk write has its rows.
     Small,
     /// Runs beside small writes, and takes the log only to commit.
     Bulk,
@@ -107,9 +105,4 @@ impl Writing {
             .await?;
         Ok(position)
     }
-}
-
-pub(super) fn last_entry(row: Option<sqlx::postgres::PgRow>) -> Result<(Position, Micros)> {
-    let row = row.ok_or_else(|| Error::Internal("the table of changes is empty".into()))?;
-    Ok((Position::from_row(&row)?, row.try_get(2)?))
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::levels::DistinctLevels;
 use super::threshold::{ClosestLevels, Pair, Setting, Threshold};
+use crate::best::best;
 use crate::estimator::{Data, Item, Model, Person, User};
 
 /// The posterior probability from which a cluster or a level counts as certain.
@@ -91,19 +92,14 @@ impl<T: Copy + Ord> Survey<T> {
     /// more where the reach is wide, but one more rating settles less there, hence the logarithm.
     fn of(all: impl ExactSizeIterator<Item = (T, f32, u64)>) -> Self {
         let count = all.len();
+        let doubtful: Vec<_> = all.filter(|&(_, certainty, _)| certainty < CERTAIN).collect();
+        let certain = (count - doubtful.len()) as f64 / count.max(1) as f64;
         let weigh = |(one, certainty, reach): (T, f32, u64)| {
             ((1.0 - certainty) * (2.0 + reach as f32).ln(), one, certainty)
         };
-        let mut doubtful: Vec<_> = all.filter(|one| one.1 < CERTAIN).map(weigh).collect();
-        let certain = (count - doubtful.len()) as f64 / count.max(1) as f64;
-        let by_gain =
-            |a: &(f32, T, f32), b: &(f32, T, f32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        if doubtful.len() > LISTED {
-            doubtful.select_nth_unstable_by(LISTED, by_gain);
-            doubtful.truncate(LISTED);
-        }
-        doubtful.sort_by(by_gain);
-        let doubtful = doubtful.iter().map(|&(_, one, certainty)| (one, certainty)).collect();
+        let gains = doubtful.into_iter().map(weigh).collect();
+        let listed = best(gains, LISTED, |&(gain, one, _)| (gain, one));
+        let doubtful = listed.into_iter().map(|(_, one, certainty)| (one, certainty)).collect();
         Self { certain, doubtful }
     }
 }

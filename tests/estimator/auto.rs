@@ -56,7 +56,7 @@ fn its_report_shows_it_ahead_of_the_baselines_and_what_the_graph_adds() {
     assert!(model.warm.auc > item_average.warm.auc && model.warm.ndcg > most_liked.warm.ndcg);
     assert!(model.cold.ndcg > report.without_graph.as_ref().unwrap().cold.ndcg);
     assert!(model.calibration_error.unwrap() < 0.03 && model.calibration_curve.len() == 10);
-    assert!(!report.is_worse_than_baselines() && report.notes.is_empty(), "{report:?}");
+    assert!(!report.worse_than_baselines && report.notes.is_empty(), "{report:?}");
     assert_eq!(TOWN.paper.summary().report, None);
 }
 

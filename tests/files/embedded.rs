@@ -56,7 +56,7 @@ async fn data_outlives_a_stop_and_postgres_does_not() {
     assert_eq!(ask(&postgres, "SHOW fsync").await.unwrap().unwrap(), "on");
     assert_eq!(ask(&postgres, "SHOW listen_addresses").await.unwrap().unwrap(), "");
     let first = pid(folder.path());
-    postgres.stop().await;
+    drop(postgres);
     assert!(kill(first, None).is_err());
 
     assert_eq!(note(&Embedded::start(folder.path()).await.unwrap()).await, "żółć");
@@ -80,7 +80,7 @@ async fn a_second_service_and_another_major_version_are_refused() {
     assert!(refusal(folder.path()).await.contains("in use by another Kith"));
     assert!(refusal(&folder.path().join("postgres")).await.contains("is a Postgres cluster"));
     assert_eq!(note(&postgres).await, "żółć");
-    postgres.stop().await;
+    drop(postgres);
 
     let version = folder.path().join("postgres/PG_VERSION");
     let own = fs::read(&version).unwrap();
@@ -119,7 +119,7 @@ async fn the_log_keeps_no_values_of_failed_statements() {
     let postgres = start_with_a_note(folder.path()).await;
     ask(&postgres, "INSERT INTO notes VALUES ('żółć')").await.unwrap_err();
     ask(&postgres, "SELECT note::int::text FROM notes").await.unwrap_err();
-    postgres.stop().await;
+    drop(postgres);
     let log = fs::read_to_string(folder.path().join("postgres.log")).unwrap();
     assert!(log.contains("ready to accept connections") && !log.contains("żółć"), "{log}");
 }

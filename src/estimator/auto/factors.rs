@@ -18,6 +18,7 @@ pub const LENIENCY: usize = 0;
 pub const QUALITY: usize = 1;
 /// Newton steps that fold a user in from their prior.
 const FOLD_IN_STEPS: usize = 5;
+
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 struct PackedBelief {

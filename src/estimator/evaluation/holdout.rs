@@ -110,9 +110,7 @@ impl Holdout {
             });
             self.score(users, |user| {
                 let rated = self.train.ratings(user);
-                let unrated = order
-                    .iter()
-                    .filter(|item| rated.binary_search_by_key(*item, |r| r.item()).is_err());
+                let unrated = order.iter().filter(|item| !item.is_among(rated));
                 let predicted = self.predicted(user).filter(|_| predicts);
                 (
                     predicted.map(|rating| merit(self.train.tally(rating.item()))).collect(),

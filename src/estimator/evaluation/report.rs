@@ -21,12 +21,6 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
-impl Report {
-    pub fn is_worse_than_baselines(&self) -> bool {
-        self.worse_than_baselines
-    }
-}
-
 /// One method's figures. A figure is null where the data cannot tell it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]

@@ -25,6 +25,7 @@ use super::clusters::Clusters;
 use super::lanes::{LANES, Lanes, exp, larger, ln};
 use super::rows::Rows;
 use super::{Data, Dataset, Item, Method, Tally, Taste};
+use crate::best::best;
 
 /// Items that are kept for each cluster, as candidates for its members.
 const FAVOURITES: usize = 128;
@@ -41,14 +42,8 @@ pub struct Scored {
 
 impl Scored {
     /// The best `limit`, by score and then by item.
-    fn best(mut all: Vec<Self>, limit: usize) -> Vec<Self> {
-        let order = |a: &Self, b: &Self| b.score.total_cmp(&a.score).then(a.item.cmp(&b.item));
-        if all.len() > limit {
-            all.select_nth_unstable_by(limit, order);
-            all.truncate(limit);
-        }
-        all.sort_unstable_by(order);
-        all
+    pub(crate) fn best(all: Vec<Self>, limit: usize) -> Vec<Self> {
+        best(all, limit, |scored| (scored.score, scored.item))
     }
 }
 
@@ -183,10 +178,6 @@ impl<D: Data> Taste<'_, D> {
             cells.map_or(Lanes::ZERO, |cells| cells.audience.get())[self.cluster % LANES];
         papers_score(self.expected(item), audience * self.model.tally(item).total() as f32)
     }
-
-    fn has_rated(&self, item: Item) -> bool {
-        self.ratings.binary_search_by_key(&item, |rating| rating.item()).is_ok()
-    }
 }
 
 #[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
@@ -195,40 +186,55 @@ fn shortlist<D: Data>(taste: &Taste<D>, clues: &Clues) -> Vec<Scored> {
     let slots = clues.shortlist(taste, recipe);
     let mut scored: Vec<_> =
         slots.iter().map(|&slot| Scored { item: model.slots.item(slot), score: 0.0 }).collect();
-    let plain = |scored: &Scored| plain_score(taste, clues, recipe, scored.item);
     let Some(network) = &recipe.network else {
-        scored.iter_mut().for_each(|scored| scored.score = plain(scored));
+        for scored in &mut scored {
+            scored.score = plain_score(taste, clues, recipe, scored.item);
+        }
         return scored;
     };
-    let (mut peak, mut likeliest, mut chances) = (f32::MIN, 0.0, Vec::with_capacity(slots.len()));
-    for ((scored, features), &slot) in
-        scored.iter_mut().zip(clues.features(taste, recipe, &slots)).zip(&slots)
+    let (mut known, mut new) = (Vec::with_capacity(slots.len()), Vec::new());
+    for ((scored, features), slot) in
+        scored.into_iter().zip(clues.features(taste, recipe, &slots)).zip(slots)
     {
-        scored.score = network.output(&features);
-        let chance = model.has_ratings_of(slot).then(|| taste.expected(scored.item));
-        if let Some(chance) = chance {
-            (peak, likeliest) = (larger(scored.score, peak), larger(chance, likeliest));
-        }
+        let group = if model.has_ratings_of(slot) { &mut known } else { &mut new };
+        group.push(Scored { score: network.output(&features), ..scored });
+    }
+    if !new.is_empty() {
+        score_new_items(taste, clues, &known, &mut new);
+    }
+    mark_down_likely_dislikes(taste, &mut known);
+    known.append(&mut new);
+    known
+}
+
+/// Turns the network's outputs into scores of at most 1. A network that had little to learn from
+/// must not put a likely dislike on top.
+#[inline(always)]
+fn mark_down_likely_dislikes<D: Data>(taste: &Taste<D>, known: &mut [Scored]) {
+    let (mut peak, mut likeliest, mut chances) = (f32::MIN, 0.0, Vec::with_capacity(known.len()));
+    for scored in &*known {
+        let chance = taste.expected(scored.item);
+        (peak, likeliest) = (larger(scored.score, peak), larger(chance, likeliest));
         chances.push(chance);
     }
-    let likes = |scored: &Scored| taste.data.tally(scored.item).likes as f32 + 0.1;
-    let peaks = |(a, b), scored| (larger(plain(scored), a), larger(likes(scored), b));
-    let (plain_peak, most_likes) =
-        if chances.contains(&None) { scored.iter().fold((0.0, 0.0), peaks) } else { (1.0, 1.0) };
-    for (scored, chance) in scored.iter_mut().zip(chances) {
-        scored.score = match chance {
-            // A network that had little to learn from must not put a likely dislike on top.
-            Some(chance) => {
-                exp(scored.score - peak) * (chance / (LIKELY_ENOUGH * likeliest)).min(1.0).powi(2)
-            }
-            // It has met no item that is newer than the fit, and most signals know none.
-            None => larger(
-                plain(scored) / plain_peak,
-                likes(scored) / most_likes * taste.expected(scored.item),
-            ),
-        };
+    for (scored, chance) in known.iter_mut().zip(chances) {
+        let mark = (chance / (LIKELY_ENOUGH * likeliest)).min(1.0).powi(2);
+        scored.score = exp(scored.score - peak) * mark;
     }
-    scored
+}
+
+/// The network has met no item that is newer than the fit, and most signals know none. So one is
+/// held against the best of all candidates, by its plain score or else by its likes.
+fn score_new_items<D: Data>(taste: &Taste<D>, clues: &Clues, known: &[Scored], new: &mut [Scored]) {
+    let plain = |scored: &Scored| plain_score(taste, clues, taste.recipe(), scored.item);
+    let likes = |scored: &Scored| taste.data.tally(scored.item).likes as f32 + 0.1;
+    let all = known.iter().chain(&*new);
+    let plain_peak = all.clone().map(plain).fold(0.0, larger);
+    let most_likes = all.map(likes).fold(0.0, larger);
+    for scored in new {
+        let by_likes = likes(scored) / most_likes * taste.expected(scored.item);
+        scored.score = larger(plain(scored) / plain_peak, by_likes);
+    }
 }
 
 /// A positive score that needs no network.
@@ -268,7 +274,7 @@ impl<D: Data> Ranking<'_, D> {
     pub fn top(&self, limit: usize, allow: impl Fn(Item) -> bool) -> Vec<Scored> {
         let items = self.taste.data.items();
         let eligible =
-            |item: Item| item.index() < items && allow(item) && !self.taste.has_rated(item);
+            |item: Item| item.index() < items && allow(item) && !item.is_among(self.taste.ratings);
         // Few are turned down as a rule, so a little more than `limit` is tried first.
         for tried in [limit.saturating_add(4), usize::MAX] {
             let best = Scored::best(self.shortlist.clone(), tried).into_iter();

@@ -79,13 +79,9 @@ impl Embedded {
     pub fn url(&self) -> String {
         self.url.clone()
     }
-
-    /// Cuts the connections, writes a checkpoint and waits for Postgres to exit.
-    pub async fn stop(self) {
-        spawn_blocking(|| drop(self)).await.ok();
-    }
 }
 
+/// Cuts the connections, writes a checkpoint and waits for Postgres to exit.
 impl Drop for Embedded {
     fn drop(&mut self) {
         self.stop.send(()).ok();
