@@ -1,5 +1,7 @@
 //! A person's list of items.
 
+use std::cell::{Cell, LazyCell};
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -9,11 +11,12 @@ use crate::estimator::{Basis, Data, Item, Opinion, Person, Ranking, Rating, Scor
 use crate::ingest::Id;
 use crate::live::Live;
 
-/// A tag of no more items than this is cheaper to score whole than to look for in the ranking.
-const RARE_TAG: usize = 2_000;
-/// Bounds on a list that takes microseconds.
-const QUICK_LIMIT: usize = 50;
+/// Bounds on a list that takes microseconds: the items that it shows or passes over, and the rows
+/// that it reads.
+const QUICK_DEPTH: usize = 64;
 const QUICK_ROWS: usize = 2_000;
+/// Probabilities are found one by one for up to one item in this many, and then all at once.
+const ONE_BY_ONE: usize = 256;
 
 pub enum Viewer {
     User(Id),
@@ -94,11 +97,12 @@ impl View {
             }
             Viewer::Visitor { ratings, friends } => (ratings.len(), friends.len()),
         };
-        options.limit <= QUICK_LIMIT
-            && ratings + friends + options.exclude.len() + options.cursor.count() <= QUICK_ROWS
+        options.limit + options.cursor.count() + options.exclude.len() <= QUICK_DEPTH
+            && ratings + friends <= QUICK_ROWS
             && options.tags.is_empty()
-            && options.candidates.as_ref().is_none_or(|items| items.len() <= QUICK_LIMIT)
-            && !options.needs_probabilities()
+            && options.candidates.as_ref().is_none_or(|items| items.len() <= QUICK_DEPTH)
+            && options.order == Order::Score
+            && options.min_probability.is_none()
     }
 
     pub fn recommend<'a>(
@@ -158,46 +162,39 @@ impl View {
             Person::Visitor { ratings, .. } => (None, ratings),
         };
         let excluded = self.known_items(&options.exclude);
+        let candidates = options.candidates.as_ref().map(|names| self.known_items(names));
+        let probability = probabilities(taste, self.live.items());
         let has_tag = |item, tag: &String| catalogue.tags(item).iter().any(|own| **own == **tag);
-        let offered = |item: Item| {
-            catalogue.offers(item, user)
+        let allowed = |item: Item| {
+            candidates.as_ref().is_none_or(|items| items.binary_search(&item).is_ok())
+                && catalogue.offers(item, user)
                 && options.tags.iter().all(|tag| has_tag(item, tag))
                 && !options.cursor.holds(item.0)
                 && excluded.binary_search(&item).is_err()
+                && options.min_probability.is_none_or(|least| probability(item) >= least)
         };
-
-        let pool = self.pool(options);
-        let all = (pool.is_none() && options.needs_probabilities()).then(|| taste.probabilities());
-        let probability = |item: Item| {
-            all.as_ref().map_or_else(|| taste.probability(item), |all| all[item.index()])
-        };
-        let allowed = |item| {
-            offered(item) && options.min_probability.is_none_or(|least| probability(item) >= least)
-        };
-        if pool.is_none() && options.order == Order::Score {
-            return ranking.top(limit, allowed);
+        let pool = self.pool(candidates.as_deref(), &options.tags);
+        match options.order {
+            Order::Score => ranking.top_among(pool, limit, allowed),
+            Order::Probability => {
+                let open = |item| allowed(item) && !item.is_among(ratings);
+                Scored::search(pool, limit, &probability, open, &probability)
+            }
         }
-
-        let pool = pool.unwrap_or_else(|| (0..self.live.items() as u32).map(Item).collect());
-        let score = |item| match options.order {
-            Order::Score => ranking.score(item),
-            Order::Probability => probability(item),
-        };
-        let pool = pool.into_iter().filter(|&item| allowed(item) && !item.is_among(ratings));
-        Scored::best(pool.map(|item| Scored { item, score: score(item) }).collect(), limit)
     }
 
-    /// The few items that alone can qualify, where there are few.
-    fn pool(&self, options: &ListOptions) -> Option<Vec<Item>> {
-        if let Some(candidates) = &options.candidates {
-            return Some(self.known_items(candidates));
+    /// The items that alone can qualify.
+    fn pool<'a>(
+        &'a self,
+        candidates: Option<&'a [Item]>,
+        tags: &[String],
+    ) -> Box<dyn Iterator<Item = Item> + 'a> {
+        let tagged = tags.iter().map(|tag| self.live.catalogue.tagged(tag));
+        match (candidates, tagged.min_by_key(|items| items.len())) {
+            (Some(candidates), _) => Box::new(candidates.iter().copied()),
+            (None, Some(rarest)) => Box::new(rarest.iter().copied()),
+            (None, None) => Box::new((0..self.live.items() as u32).map(Item)),
         }
-        let rarest = options
-            .tags
-            .iter()
-            .map(|tag| self.live.catalogue.tagged(tag))
-            .min_by_key(|items| items.len())?;
-        (rarest.len() <= RARE_TAG).then(|| rarest.iter().copied().collect())
     }
 
     fn known_items(&self, names: &[Id]) -> Vec<Item> {
@@ -226,9 +223,12 @@ impl View {
     }
 }
 
-impl ListOptions {
-    fn needs_probabilities(&self) -> bool {
-        self.order == Order::Probability || self.min_probability.is_some()
+/// For a caller that may ask about a few items, or about all.
+fn probabilities<'a>(taste: &'a Taste<Live>, items: usize) -> impl Fn(Item) -> f32 + 'a {
+    let (all, asked) = (LazyCell::new(|| taste.probabilities()), Cell::new(0));
+    move |item| {
+        asked.update(|asked| asked + 1);
+        if asked.get() <= items / ONE_BY_ONE { taste.probability(item) } else { all[item.index()] }
     }
 }
 

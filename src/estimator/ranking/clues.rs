@@ -31,6 +31,8 @@ pub struct Clues {
     scales: [f32; SIGNALS],
     /// The membership over each cluster's share of all ratings.
     reach: PerCluster,
+    /// The largest of them, or 1 if that is more.
+    greatest_lift: f32,
     traits: Lanes,
 }
 
@@ -50,6 +52,7 @@ pub fn gather<D: Data>(
         head: Vec::new(),
         scales: [0.0; SIGNALS],
         reach: NOTHING,
+        greatest_lift: 1.0,
         traits: Lanes::ZERO,
     };
     if taste.follows_paper() {
@@ -105,6 +108,7 @@ impl Clues {
             self.reach.iter_mut().zip(&taste.membership).zip(volumes)
         {
             *reach = shares / (volumes + 1e-5);
+            self.greatest_lift = larger(reach.largest(), self.greatest_lift);
         }
         let likes = |item: &Item| taste.data.tally(*item).likes as f32;
         let scale = 1.0 / (larger(model.ranker.likes, rising.iter().map(likes).sum()) + 1.0);
@@ -223,6 +227,17 @@ impl Clues {
         let likes = lifts.map_or(tally.likes as f32, |(_, likes)| likes * tally.total() as f32);
         signals[CLUSTER] = likes * self.scales[POPULAR];
         signals
+    }
+
+    /// A little more than each of [`Clues::signals`] can be. It reads none of the clusters' rows.
+    #[inline(always)]
+    pub fn ceilings<D: Data>(&self, taste: &Taste<D>, item: Item) -> [f32; SIGNALS] {
+        /// An item's audience is stored roughly, so its shares may add up to more than 1.
+        const MARGIN: f32 = 1.1;
+        let (slot, tally) = (taste.model.slots.slot(item), taste.data.tally(item));
+        let mut signals = self.recorded(self.ledger.sums(slot), slot, tally.likes);
+        signals[CLUSTER] = self.greatest_lift * tally.total() as f32 * self.scales[POPULAR];
+        signals.map(|signal| signal * MARGIN)
     }
 
     /// The slots of the candidates that have the best rough scores.

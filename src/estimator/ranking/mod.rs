@@ -10,6 +10,7 @@ mod head;
 mod ledger;
 mod link;
 mod recipe;
+mod scored;
 mod similar;
 mod walks;
 
@@ -21,11 +22,11 @@ use self::head::Head;
 use self::link::{Link, Rival};
 use self::recipe::{CIRCLES, HEAD};
 pub(super) use self::recipe::{Case, Recipe, Recipes};
+pub use self::scored::Scored;
 use super::clusters::Clusters;
 use super::lanes::{LANES, Lanes, exp, larger, ln};
 use super::rows::Rows;
 use super::{Data, Dataset, Item, Method, Tally, Taste};
-use crate::best::best;
 
 /// Items that are kept for each cluster, as candidates for its members.
 const FAVOURITES: usize = 128;
@@ -33,19 +34,6 @@ const FAVOURITES: usize = 128;
 const LIKELY_ENOUGH: f32 = 0.5;
 /// Under `paper`, what the log of a cluster's ratings of an item adds to R̂, to break ties.
 const TIE_BREAK: f32 = 1e-4;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scored {
-    pub item: Item,
-    pub score: f32,
-}
-
-impl Scored {
-    /// The best `limit`, by score and then by item.
-    pub(crate) fn best(all: Vec<Self>, limit: usize) -> Vec<Self> {
-        best(all, limit, |scored| (scored.score, scored.item))
-    }
-}
 
 /// What a model holds for making lists.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -248,52 +236,65 @@ fn plain_score<D: Data>(taste: &Taste<D>, clues: &Clues, recipe: &Recipe, item: 
     larger(score, 1e-20).min(1e20)
 }
 
-/// Scores for items that are not on the shortlist: the same order, below zero.
+/// For an item that is not on the shortlist: the order of the plain scores, below zero.
+#[inline(always)]
+fn below_zero(plain: f32) -> f32 {
+    -ln(1.0 + 2.0 / plain.min(2.0))
+}
+
 #[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
-fn score_the_rest<D: Data>(taste: &Taste<D>, clues: &Clues, rest: &mut [Scored]) {
-    let recipe = taste.recipe();
-    for scored in rest {
-        scored.score = -ln(1.0 + 2.0 / plain_score(taste, clues, recipe, scored.item).min(2.0));
-    }
+fn best_of_the_rest<D: Data, I: Iterator<Item = Item>, A: Fn(Item) -> bool>(
+    taste: &Taste<D>,
+    clues: &Clues,
+    items: I,
+    limit: usize,
+    allow: A,
+) -> Vec<Scored> {
+    let (recipe, bounded) = (taste.recipe(), !taste.follows_paper());
+    let ceiling =
+        |item| if bounded { below_zero(recipe.mix(clues.ceilings(taste, item))) } else { 0.0 };
+    let score = |item| below_zero(plain_score(taste, clues, recipe, item));
+    Scored::search(items, limit, ceiling, allow, score)
 }
 
 impl<D: Data> Ranking<'_, D> {
     /// Finite for any item. Only the order of one person's scores has a meaning.
     pub fn score(&self, item: Item) -> f32 {
-        self.shortlist.iter().find(|scored| scored.item == item).map_or_else(
-            || {
-                let mut rest = [Scored { item, score: 0.0 }];
-                score_the_rest(self.taste, &self.clues, &mut rest);
-                rest[0].score
-            },
-            |scored| scored.score,
-        )
+        let plain = || plain_score(self.taste, &self.clues, self.taste.recipe(), item);
+        let shortlisted = self.shortlist.iter().find(|scored| scored.item == item);
+        shortlisted.map_or_else(|| below_zero(plain()), |scored| scored.score)
     }
 
     /// Exactly the best `limit` allowed, unrated items, by score and then by item.
     pub fn top(&self, limit: usize, allow: impl Fn(Item) -> bool) -> Vec<Scored> {
+        self.top_among((0..self.taste.data.items() as u32).map(Item), limit, allow)
+    }
+
+    /// The same, and faster, given a `pool` that has each allowed item once.
+    pub fn top_among(
+        &self,
+        pool: impl Iterator<Item = Item>,
+        limit: usize,
+        allow: impl Fn(Item) -> bool,
+    ) -> Vec<Scored> {
         let items = self.taste.data.items();
         let eligible =
             |item: Item| item.index() < items && allow(item) && !item.is_among(self.taste.ratings);
-        // Few are turned down as a rule, so a little more than `limit` is tried first.
-        for tried in [limit.saturating_add(4), usize::MAX] {
+        let best_shortlisted = |tried| -> Vec<_> {
             let best = Scored::best(self.shortlist.clone(), tried).into_iter();
-            let best: Vec<_> = best.filter(|scored| eligible(scored.item)).take(limit).collect();
-            if best.len() == limit {
-                return best;
-            }
+            best.filter(|scored| eligible(scored.item)).take(limit).collect()
+        };
+        // Few are turned down as a rule, so a little more than `limit` is tried first.
+        let mut top = best_shortlisted(limit.saturating_add(4));
+        if top.len() < limit {
+            top = best_shortlisted(usize::MAX);
         }
-        let mut open = vec![true; items];
-        let shortlisted = self.shortlist.iter().map(|scored| scored.item);
-        for item in shortlisted.chain(self.taste.ratings.iter().map(|rating| rating.item())) {
-            if let Some(open) = open.get_mut(item.index()) {
-                *open = false;
-            }
+        if top.len() < limit {
+            let mut taken: Vec<_> = top.iter().map(|scored| scored.item).collect();
+            taken.sort_unstable();
+            let open = |item| eligible(item) && taken.binary_search(&item).is_err();
+            top.extend(best_of_the_rest(self.taste, &self.clues, pool, limit - top.len(), open));
         }
-        let rest = (0..items as u32).map(Item).filter(|&item| open[item.index()] && allow(item));
-        let mut all: Vec<_> = rest.map(|item| Scored { item, score: 0.0 }).collect();
-        score_the_rest(self.taste, &self.clues, &mut all);
-        all.extend(self.shortlist.iter().filter(|scored| eligible(scored.item)));
-        Scored::best(all, limit)
+        top
     }
 }

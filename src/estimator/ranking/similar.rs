@@ -30,25 +30,29 @@ impl Model {
         if all.len() < limit {
             let mut linked: Vec<_> = all.iter().map(|scored| scored.item).collect();
             linked.sort_unstable();
-            let rest = (0..data.items() as u32)
-                .map(Item)
-                .filter(|other| eligible(*other) && linked.binary_search(other).is_err());
-            all.extend(rest.map(|item| Scored { item, score: 0.0 }));
-            score_by_clusters(self, data, item, &mut all[linked.len()..]);
+            let open = |other| eligible(other) && linked.binary_search(&other).is_err();
+            all.extend(alike_to_the_clusters(self, data, item, limit - linked.len(), open));
         }
         Scored::best(all, limit)
     }
 }
 
-/// Minus the mean squared gap between the clusters' preferences and the audiences. An item with
-/// few ratings only looks average, so it is put further off.
+/// A score is minus the mean squared gap between the clusters' preferences and the audiences. An
+/// item with few ratings only looks average, so it is put further off.
 #[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
-fn score_by_clusters<D: Data>(model: &Model, data: &D, item: Item, others: &mut [Scored]) {
-    for other in others {
+fn alike_to_the_clusters<D: Data, A: Fn(Item) -> bool>(
+    model: &Model,
+    data: &D,
+    item: Item,
+    limit: usize,
+    allow: A,
+) -> Vec<Scored> {
+    let ceiling = |other| -0.25 / (data.tally(other).likes as f32 + 1.0);
+    let score = |other| {
         let mut gap = Lanes::ZERO;
         if let Some(clusters) = &model.clusters {
             let cells = |item| clusters.cells.row(model.row(item));
-            for (a, b) in cells(item).iter().zip(cells(other.item)) {
+            for (a, b) in cells(item).iter().zip(cells(other)) {
                 let (ours, theirs) = (a.audience.get(), b.audience.get());
                 let (opinion, audience) = (
                     a.preferences() - b.preferences(),
@@ -57,6 +61,7 @@ fn score_by_clusters<D: Data>(model: &Model, data: &D, item: Item, others: &mut 
                 gap += opinion * opinion * (ours + theirs) + audience * audience;
             }
         }
-        other.score = -larger(gap.sum(), 0.0) - 0.25 / (data.tally(other.item).likes as f32 + 1.0);
-    }
+        ceiling(other) - larger(gap.sum(), 0.0)
+    };
+    Scored::search((0..data.items() as u32).map(Item), limit, ceiling, allow, score)
 }
