@@ -7,6 +7,7 @@ mod graph;
 mod names;
 mod paged;
 mod ratings;
+mod rows;
 
 use rayon::slice::ParallelSliceMut;
 use xxhash_rust::xxh3::xxh3_64;
@@ -45,7 +46,7 @@ impl Live {
     /// Removals come first, as they do in a commit.
     pub fn apply(&mut self, change: Change) {
         self.ratings.remove(change.unrated);
-        self.graph.remove(change.unfriended);
+        self.graph.set(change.unfriended, false);
         for user in change.erased_users {
             self.users.remove(user.0);
         }
@@ -61,13 +62,13 @@ impl Live {
             self.catalogue.put(&record);
         }
         self.ratings.put(change.rated);
-        self.graph.put(change.befriended);
+        self.graph.set(change.befriended, true);
     }
 }
 
 impl Data for Live {
     fn users(&self) -> usize {
-        self.users.end().max(self.ratings.end()).max(self.graph.end())
+        self.users.end().max(self.ratings.rows.end()).max(self.graph.rows.end())
     }
 
     fn items(&self) -> usize {
@@ -87,7 +88,7 @@ impl Data for Live {
     }
 
     fn fingerprint(&self, user: User) -> u32 {
-        self.ratings.hash(user) ^ self.graph.hash(user).rotate_left(16)
+        self.ratings.rows.hash(user) ^ self.graph.rows.hash(user).rotate_left(16)
     }
 
     fn user_key(&self, user: User) -> u64 {
@@ -97,11 +98,6 @@ impl Data for Live {
     fn item_key(&self, item: Item) -> u64 {
         xxh3_64(self.item_name(item).unwrap_or_default().as_bytes())
     }
-}
-
-/// Zero for an empty row, so that an emptied row equals one that was never written.
-fn hash_row<T: bytemuck::Pod>(row: &[T]) -> u32 {
-    if row.is_empty() { 0 } else { xxh3_64(bytemuck::cast_slice(row)) as u32 }
 }
 
 /// A short list stays on this thread, so that a small write never waits for the thread pool.

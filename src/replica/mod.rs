@@ -187,7 +187,11 @@ impl Replica {
         });
         let edited = edited.await?;
         let old = std::mem::replace(&mut *self.memory.write(), edited);
-        spawn_blocking(|| drop(old));
+        spawn_blocking(|| {
+            drop(old);
+            // Or the allocator would wait for more work before it gave any of it back.
+            mimalloc::collect(true);
+        });
         Ok(())
     }
 
