@@ -22,6 +22,7 @@ mod ranking;
 mod rows;
 mod stages;
 mod taste;
+mod votes;
 
 pub use data::{Data, Item, Opinion, Rating, Tally, User};
 pub use dataset::Dataset;

@@ -9,7 +9,7 @@ use super::clusters::FOLD_IN_LIMIT;
 use super::lanes::{Lanes, argmax, flat, larger, sigmoid};
 use super::rows::spread;
 use super::stages::likelihood::{NOTHING, PerCluster};
-use super::{Data, Item, Method, Model, Opinion, Rating, Tally, User};
+use super::{Data, Item, Method, Model, Opinion, Rating, Tally, User, votes};
 
 /// Friends whose ratings are read for one answer.
 const CONSULTED_FRIENDS: usize = 200;
@@ -129,27 +129,44 @@ impl<D: Data> Taste<'_, D> {
     pub fn probability(&self, item: Item) -> f32 {
         let votes = if self.is_social() { self.votes(item) } else { Tally::default() };
         let mut probability = [0.0];
-        probabilities(self, self.consulted(), item, &[votes], &mut probability);
+        probabilities(self, self.consulted(), &[(item, votes)], &mut probability);
         probability[0]
     }
 
     /// Near [`Taste::probability`], and far cheaper, as it reads no friend's rows.
     pub fn rough_probability(&self, item: Item) -> f32 {
         let mut probability = [0.0];
-        probabilities(self, &[], item, &[Tally::default()], &mut probability);
+        probabilities(self, &[], &[(item, Tally::default())], &mut probability);
         probability[0]
+    }
+
+    /// [`Taste::probability`] for each of `items`.
+    pub fn probabilities_of(&self, items: &[Item]) -> Vec<f32> {
+        let voters = if self.is_social() { self.consulted() } else { &[] };
+        let votes = votes::on_each(self.data, voters, items);
+        self.probabilities_given(items.iter().copied().zip(votes).collect())
     }
 
     /// [`Taste::probability`] for every item.
     pub fn probabilities(&self) -> Vec<f32> {
-        let mut votes = vec![Tally::default(); self.data.items()];
+        let items = (0..self.data.items() as u32).map(Item);
+        let mut voted: Vec<_> = items.map(|item| (item, Tally::default())).collect();
         if self.is_social() {
             let ratings = self.consulted().iter().flat_map(|&friend| self.data.ratings(friend));
-            ratings.for_each(|rating| votes[rating.item().index()].count(rating.opinion()));
+            ratings.for_each(|rating| voted[rating.item().index()].1.count(rating.opinion()));
         }
-        let mut all = vec![0.0; votes.len()];
-        probabilities(self, self.consulted(), Item(0), &votes, &mut all);
+        self.probabilities_given(voted)
+    }
+
+    fn probabilities_given(&self, voted: Vec<(Item, Tally)>) -> Vec<f32> {
+        let mut all = vec![0.0; voted.len()];
+        probabilities(self, self.consulted(), &voted, &mut all);
         all
+    }
+
+    /// How many of all the person's friends like each of `items`.
+    pub fn friends_who_like(&self, items: &[Item]) -> Vec<u32> {
+        votes::on_each(self.data, self.friends, items).iter().map(|votes| votes.likes).collect()
     }
 
     /// How many likes and dislikes there are, up to a number past which it makes no difference.
@@ -190,13 +207,7 @@ impl<D: Data> Taste<'_, D> {
 
     /// The consulted friends' ratings of an item.
     pub(super) fn votes(&self, item: Item) -> Tally {
-        let mut votes = Tally::default();
-        for ratings in self.consulted().iter().map(|&friend| self.data.ratings(friend)) {
-            if let Some(found) = item.position_in(ratings) {
-                votes.count(ratings[found].opinion());
-            }
-        }
-        votes
+        votes::on(self.data, self.consulted(), item)
     }
 
     /// R̂ from the clusters alone. An item that they do not know has its own ratings counted in.
@@ -237,20 +248,18 @@ impl<D: Data> Taste<'_, D> {
     }
 }
 
-/// The probabilities of the items from `first` on, given the friends' votes on each.
+/// The probabilities of some items, given the friends' votes on each.
 #[cfg_attr(not(debug_assertions), multiversion::multiversion(targets = "simd"))]
 fn probabilities<D: Data>(
     taste: &Taste<D>,
     friends: &[User],
-    first: Item,
-    votes: &[Tally],
+    voted: &[(Item, Tally)],
     out: &mut [f32],
 ) {
     let blend = taste.model.blend.as_ref();
     let social = blend.filter(|blend| blend.weights.social);
     let circle = social.map_or(Lanes::ZERO, |blend| blend.factors.mean_of(friends));
-    for (offset, (out, &votes)) in out.iter_mut().zip(votes).enumerate() {
-        let item = Item(first.0 + offset as u32);
+    for (out, &(item, votes)) in out.iter_mut().zip(voted) {
         let probability = match blend {
             Some(Blend { factors, weights }) => {
                 sigmoid(weights.network.output(&taste.facts(item, circle, votes).features(factors)))

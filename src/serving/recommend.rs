@@ -129,10 +129,11 @@ impl View {
         let items: Vec<_> = chosen.iter().take(limit).map(|scored| scored.item).collect();
 
         let friends_liked = options.explain.then(|| taste.friends_who_like(&items));
+        let probabilities = taste.probabilities_of(&items);
         let describe = |(position, &item): (usize, &Item)| {
             Some(Recommendation {
                 item: self.live.item_name(item)?,
-                probability: taste.probability(item),
+                probability: probabilities[position],
                 score: ranking.score(item),
                 reasons: friends_liked
                     .as_ref()

@@ -27,11 +27,14 @@ proptest! {
     }
 
     #[test]
-    fn all_probabilities_at_once_are_those_given_one_by_one(user in 0..720_u32) {
+    fn all_probabilities_at_once_are_those_given_one_by_one(user in 0..720_u32, chosen in prop::collection::vec(0..400_u32, 0..30)) {
         for model in TOWN.models() {
             let taste = model.taste(&TOWN.data, Person::User(User(user)));
             let each: Vec<_> = items(&TOWN.data).map(|item| taste.probability(item)).collect();
-            prop_assert_eq!(taste.probabilities(), each);
+            prop_assert_eq!(&taste.probabilities(), &each);
+            let chosen = Vec::from_iter(chosen.iter().map(|&item| Item(item)));
+            let theirs = Vec::from_iter(chosen.iter().map(|item| each[item.index()]));
+            prop_assert_eq!(taste.probabilities_of(&chosen), theirs);
         }
     }
 
@@ -134,7 +137,9 @@ fn reasons_are_the_users_own_likes_and_their_friends_count() {
             let reasons = taste.explain(item);
             assert!(reasons.because_you_liked.iter().all(|&reason| likes(user, reason)));
             let friends = data.friends(user).iter().filter(|&&friend| likes(friend, item));
-            assert_eq!(taste.friends_who_like(&[item]), [friends.count() as u32]);
+            let (count, all) = (friends.count() as u32, Vec::from_iter(items(data)));
+            assert_eq!(taste.friends_who_like(&[item, item]), [count, count]);
+            assert_eq!(taste.friends_who_like(&all)[item.index()], count);
             assert!(reasons.cluster_probability.is_some());
             named += usize::from(!reasons.because_you_liked.is_empty());
         }

@@ -41,23 +41,6 @@ impl<D: Data> Taste<'_, D> {
         }
     }
 
-    /// How many of all the person's friends like each of `items`, in one pass over the friends.
-    pub fn friends_who_like(&self, items: &[Item]) -> Vec<u32> {
-        let mut likes: Vec<_> =
-            items.iter().map(|&item| Rating::new(item, Opinion::Like)).collect();
-        likes.sort_unstable();
-        likes.dedup();
-        let mut counts = vec![0; likes.len()];
-        for ratings in self.friends.iter().map(|&friend| self.data.ratings(friend)) {
-            let fewer = if ratings.len() < likes.len() { ratings } else { &likes };
-            let shared = fewer.iter().filter(|like| ratings.binary_search(like).is_ok());
-            shared
-                .filter_map(|like| likes.binary_search(like).ok())
-                .for_each(|place| counts[place] += 1);
-        }
-        items.iter().map(|&item| counts[likes.partition_point(|like| like.item() < item)]).collect()
-    }
-
     /// What a like adds to an item's signals from related items.
     fn direct_support(&self, source: usize, target: usize) -> f32 {
         let (related, recipe) = (&self.model.ranker.related, self.recipe());

@@ -1,0 +1,43 @@
+//! How some users have rated some items.
+
+use super::{Data, Item, Tally, User};
+
+/// Searching a row for one item takes as long as running over this many of its ratings.
+const RATINGS_A_SEARCH: usize = 16;
+const SIEVE: usize = 1024;
+
+pub fn on(data: &impl Data, voters: &[User], item: Item) -> Tally {
+    let mut votes = Tally::default();
+    for ratings in voters.iter().map(|&voter| data.ratings(voter)) {
+        if let Some(found) = item.position_in(ratings) {
+            votes.count(ratings[found].opinion());
+        }
+    }
+    votes
+}
+
+/// [`on`] for each item, in one pass over the voters.
+pub fn on_each(data: &impl Data, voters: &[User], items: &[Item]) -> Vec<Tally> {
+    let mut sorted = items.to_vec();
+    sorted.sort_unstable();
+    let place = |item| sorted.partition_point(|&other| other < item);
+    let mut sieve = [false; SIEVE];
+    items.iter().for_each(|item| sieve[item.index() % SIEVE] = true);
+
+    let mut votes = vec![Tally::default(); items.len()];
+    for ratings in voters.iter().map(|&voter| data.ratings(voter)) {
+        if ratings.len() > RATINGS_A_SEARCH * items.len() {
+            for (votes, item) in votes.iter_mut().zip(&sorted) {
+                item.position_in(ratings).inspect(|&found| votes.count(ratings[found].opinion()));
+            }
+            continue;
+        }
+        for rating in ratings.iter().filter(|rating| sieve[rating.item().index() % SIEVE]) {
+            let place = place(rating.item());
+            if sorted.get(place) == Some(&rating.item()) {
+                votes[place].count(rating.opinion());
+            }
+        }
+    }
+    items.iter().map(|&item| votes[place(item)]).collect()
+}
