@@ -78,9 +78,9 @@ async fn commit_groups(replica: Arc<Replica>, mut queue: mpsc::Receiver<Waiting>
         let started = Instant::now();
         let together = commit_small(&replica, &group).await;
         writers = if started.elapsed() > SLOW_COMMIT { group.len() + queue.len() } else { 0 };
-        // One write may be the cause, and it must not fail the others.
-        let singly =
-            group.len() > 1 && matches!(together, Err(Error::Contended | Error::Internal(_)));
+        // One write may be the cause, and it must not fail the others. Or the lock was a brief
+        // one, as on a table that grows, and is no reason to queue behind a bulk write.
+        let singly = matches!(together, Err(Error::Contended | Error::Internal(_)));
         for waiting in group {
             let outcome = if singly {
                 commit_small(&replica, std::slice::from_ref(&waiting)).await

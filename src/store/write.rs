@@ -8,8 +8,9 @@ use super::{Lock, Position, Result, Store, Transaction, erase, items, links, nam
 use crate::ingest::{Batch, Micros};
 use crate::live::{Change, Live};
 
-/// Far below Postgres's `deadlock_timeout`, so that a small write always gives way to a bulk one.
-pub(super) const ROW_PATIENCE: &str = "100ms";
+/// Every small write waits while one of them does. It is also far below Postgres's
+/// `deadlock_timeout`, so that a small write always gives way to a bulk one.
+pub(super) const ROW_PATIENCE: &str = "5ms";
 
 pub enum Write {
     Rows(Batch),
