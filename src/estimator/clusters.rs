@@ -4,10 +4,10 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::auto::Habits;
-use super::lanes::{LANES, Lanes, blocks, softmax};
+use super::lanes::{LANES, Lanes, blocks, ln, softmax};
 use super::numbering::Roster;
 use super::rows::{Table, raw, spread};
-use super::stages::likelihood::{Affinity, NOTHING, PerCluster};
+use super::stages::likelihood::{Affinity, IMPOSSIBLE, NOTHING, PerCluster};
 use super::{MAX_CLUSTERS, MAX_LEVELS, Rating, User};
 
 /// Ratings, and friends, that are read to fold a user in. Long before this the cluster is certain.
@@ -162,7 +162,7 @@ impl Clusters {
             // To the paper, having no friends points to the smallest cluster. A newcomer has
             // just not made any yet.
             *score = if friends.is_empty() {
-                self.sizes_in(block).ln()
+                self.sizes_in(block).map(|size| if size > 0.0 { ln(size) } else { IMPOSSIBLE })
             } else {
                 self.affinity.prior[block]
             };

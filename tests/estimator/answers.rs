@@ -78,6 +78,19 @@ fn having_seen_an_item_removes_it_from_the_list_and_changes_no_probability() {
 }
 
 #[test]
+fn someone_who_is_unlike_every_cluster_is_still_placed_among_them() {
+    for model in [&TOWN.auto, &TOWN.paper] {
+        let usual = model.taste(&TOWN.data, NOBODY).probabilities();
+        let contrary = |item: Item| Rating::new(item, Some(usual[item.index()] < 0.5).into());
+        let ratings = Vec::from_iter(items(&TOWN.data).map(contrary));
+        for friends in [&[][..], &[User(1)]] {
+            let taste = model.taste(&TOWN.data, Person::Visitor { ratings: &ratings, friends });
+            assert!((taste.membership().iter().sum::<f32>() - 1.0).abs() < 1e-4);
+        }
+    }
+}
+
+#[test]
 fn unknown_users_and_items_get_sound_answers() {
     let ratings = [Rating::new(UNKNOWN, Opinion::Like)];
     let stranger = Person::Visitor { ratings: &ratings, friends: &[User(u32::MAX)] };

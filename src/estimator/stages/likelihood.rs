@@ -13,7 +13,7 @@ pub type PerCluster = [Lanes; blocks(MAX_CLUSTERS)];
 pub const NOTHING: PerCluster = [Lanes::ZERO; blocks(MAX_CLUSTERS)];
 
 /// The log-probability of a cluster that does not exist.
-const IMPOSSIBLE: f32 = -1e30;
+pub const IMPOSSIBLE: f32 = -1e30;
 
 /// An item's dislikes and likes in each cluster.
 pub type Counts = [PerCluster; 2];
