@@ -9,7 +9,7 @@ use chrono::Utc;
 
 use super::links::{bind_ratings, latest};
 use super::names::Numbered;
-use super::write::ROW_PATIENCE;
+use super::write::LOCK_PATIENCE;
 use super::{Error, Lock, Position, Result, Store, Write};
 use crate::ingest::Rows;
 use crate::live::{Change, Live, Rated};
@@ -23,7 +23,7 @@ static STATEMENT: LazyLock<String> = LazyLock::new(|| {
                  and abs($3 - extract(epoch from clock_timestamp()) * 1e6) < 1e6 \
                  and current_setting('synchronous_commit') <> 'off' \
                  and current_setting('transaction_isolation') = 'read committed' \
-                 and set_config('lock_timeout', '{ROW_PATIENCE}', true) is not null \
+                 and set_config('lock_timeout', '{LOCK_PATIENCE}', true) is not null \
                  and pg_try_advisory_xact_lock({}) \
              on conflict do nothing returning seq), \
          added as (insert into ratings select new.* from logged, unnest($5, $6, $7, $8) as new), \

@@ -57,8 +57,17 @@ impl Transaction {
         Ok(statements.fetch_all(&mut **self).await?.pop())
     }
 
-    pub async fn commit(mut self) -> Result<()> {
-        self.run("commit").await?;
+    pub async fn commit(self) -> Result<()> {
+        self.end("commit").await
+    }
+
+    /// Unlike dropping it, this keeps the connection.
+    pub async fn roll_back(self) -> Result<()> {
+        self.end("rollback").await
+    }
+
+    async fn end(mut self, statement: &str) -> Result<()> {
+        self.run(statement).await?;
         self.0.take();
         Ok(())
     }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::log::{LAST_ENTRY, last_entry};
 use super::transaction::BEGIN_WRITE;
-use super::{Lock, Position, Result, Store, Transaction, erase, items, links, names};
+use super::{Error, Lock, Position, Result, Store, Transaction, erase, items, links, names};
 use crate::ingest::{Batch, Micros};
 use crate::live::{Change, Live};
 
-/// Every small write waits while one of them does. It is also far below Postgres's
-/// `deadlock_timeout`, so that a small write always gives way to a bulk one.
-pub(super) const ROW_PATIENCE: &str = "5ms";
+/// How long a small write waits for a lock, which holds up all the others. Being far below
+/// Postgres's `deadlock_timeout`, it also makes a small write always give way to a bulk one.
+pub(super) const LOCK_PATIENCE: &str = "5ms";
 
 pub enum Write {
     Rows(Batch),
@@ -51,7 +51,7 @@ impl Store {
         let [log, bulk] =
             [Lock::Log, Lock::Bulk].map(|lock| format!("select pg_advisory_xact_lock({lock})"));
         let locks = match lane {
-            Lane::Small => format!("{log}; set local lock_timeout = '{ROW_PATIENCE}'"),
+            Lane::Small => format!("{log}; set local lock_timeout = '{LOCK_PATIENCE}'"),
             Lane::Bulk => bulk,
             Lane::Exclusive => format!("{bulk}; {log}"),
         };
@@ -72,6 +72,19 @@ impl Writing {
         writes: &[&Write],
         live: Arc<Live>,
     ) -> Result<Option<(Position, Change)>> {
+        let change = match self.edit_tables(writes, live).await {
+            Err(Error::Contended) => {
+                self.transaction.roll_back().await?;
+                return Err(Error::Contended);
+            }
+            change => change?,
+        };
+        let position = if change.rows() > 0 { Some(self.log(&change).await?) } else { None };
+        self.transaction.commit().await?;
+        Ok(position.map(|position| (position, change)))
+    }
+
+    async fn edit_tables(&mut self, writes: &[&Write], live: Arc<Live>) -> Result<Change> {
         let transaction = &mut self.transaction;
         let mut change = Change::default();
         erase::remove(transaction, writes, &live, &mut change).await?;
@@ -82,11 +95,7 @@ impl Writing {
         let now = self.position.next(self.now).at;
         change.rated = links::rate(transaction, &batches, now, &live).await?;
         change.befriended = links::befriend(transaction, &batches, &live).await?;
-        drop(live);
-
-        let position = if change.rows() > 0 { Some(self.log(&change).await?) } else { None };
-        self.transaction.commit().await?;
-        Ok(position.map(|position| (position, change)))
+        Ok(change)
     }
 
     async fn log(&mut self, change: &Change) -> Result<Position> {
