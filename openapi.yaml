@@ -1679,7 +1679,7 @@ components:
           - number
           - 'null'
           format: float
-          description: How likely the user's cluster is to like it. Null where the model does not know the item.
+          description: How likely the user's cluster is to like it. Null before the first fit.
     Recommendation:
       type: object
       required:

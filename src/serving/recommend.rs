@@ -1,6 +1,7 @@
 //! A person's list of items.
 
 use std::cell::{Cell, LazyCell};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,7 +16,7 @@ use crate::live::Live;
 /// that it reads.
 const QUICK_DEPTH: usize = 64;
 const QUICK_ROWS: usize = 2_000;
-/// Probabilities are found one by one for up to one item in this many, and then all at once.
+/// Probabilities are found one by one for up to one in this many of a pool, and then all at once.
 const ONE_BY_ONE: usize = 256;
 
 pub enum Viewer {
@@ -83,12 +84,30 @@ struct Reasons<'a> {
     because_you_liked: Vec<&'a str>,
     /// How many of the user's friends like the item.
     friends_liked: u32,
-    /// How likely the user's cluster is to like it. Null where the model does not know the item.
+    /// How likely the user's cluster is to like it. Null before the first fit.
     cluster_probability: Option<f32>,
 }
 
+/// The items that alone can qualify.
+#[derive(Clone, Copy)]
+enum Pool<'a> {
+    Listed(&'a [Item]),
+    Tagged(&'a BTreeSet<Item>),
+    First(u32),
+}
+
+impl<'a> Pool<'a> {
+    fn items(self) -> Box<dyn ExactSizeIterator<Item = Item> + 'a> {
+        match self {
+            Self::Listed(items) => Box::new(items.iter().copied()),
+            Self::Tagged(items) => Box::new(items.iter().copied()),
+            Self::First(count) => Box::new((0..count).map(Item)),
+        }
+    }
+}
+
 impl View {
-    /// Whether the list's cost is sure not to grow with the catalogue.
+    /// Whether the model's shortlist should fill the list, so that the catalogue is not searched.
     pub fn is_quick(&self, viewer: &Viewer, options: &ListOptions) -> bool {
         let (ratings, friends) = match viewer {
             Viewer::User(name) => {
@@ -97,7 +116,8 @@ impl View {
             }
             Viewer::Visitor { ratings, friends } => (ratings.len(), friends.len()),
         };
-        options.limit + options.cursor.count() + options.exclude.len() <= QUICK_DEPTH
+        self.model_id.is_some()
+            && options.limit + options.cursor.count() + options.exclude.len() <= QUICK_DEPTH
             && ratings + friends <= QUICK_ROWS
             && options.tags.is_empty()
             && options.candidates.as_ref().is_none_or(|items| items.len() <= QUICK_DEPTH)
@@ -164,7 +184,13 @@ impl View {
         };
         let excluded = self.known_items(&options.exclude);
         let candidates = options.candidates.as_ref().map(|names| self.known_items(names));
-        let probability = probabilities(taste, self.live.items());
+        let tagged = options.tags.iter().map(|tag| catalogue.tagged(tag));
+        let pool = match (&candidates, tagged.min_by_key(|items| items.len())) {
+            (Some(candidates), _) => Pool::Listed(candidates),
+            (None, Some(rarest)) => Pool::Tagged(rarest),
+            (None, None) => Pool::First(self.live.items() as u32),
+        };
+        let probability = self.probabilities(taste, pool);
         let has_tag = |item, tag: &String| catalogue.tags(item).iter().any(|own| **own == **tag);
         let allowed = |item: Item| {
             candidates.as_ref().is_none_or(|items| items.binary_search(&item).is_ok())
@@ -174,27 +200,30 @@ impl View {
                 && excluded.binary_search(&item).is_err()
                 && options.min_probability.is_none_or(|least| probability(item) >= least)
         };
-        let pool = self.pool(candidates.as_deref(), &options.tags);
         match options.order {
-            Order::Score => ranking.top_among(pool, limit, allowed),
+            Order::Score => ranking.top_among(pool.items(), limit, allowed),
             Order::Probability => {
                 let open = |item| allowed(item) && !item.is_among(ratings);
-                Scored::search(pool, limit, &probability, open, &probability)
+                Scored::search(pool.items(), limit, &probability, open, &probability)
             }
         }
     }
 
-    /// The items that alone can qualify.
-    fn pool<'a>(
-        &'a self,
-        candidates: Option<&'a [Item]>,
-        tags: &[String],
-    ) -> Box<dyn Iterator<Item = Item> + 'a> {
-        let tagged = tags.iter().map(|tag| self.live.catalogue.tagged(tag));
-        match (candidates, tagged.min_by_key(|items| items.len())) {
-            (Some(candidates), _) => Box::new(candidates.iter().copied()),
-            (None, Some(rarest)) => Box::new(rarest.iter().copied()),
-            (None, None) => Box::new((0..self.live.items() as u32).map(Item)),
+    /// Gives the probability of any item of the pool, to a caller that may ask for few or for all.
+    fn probabilities<'a>(&'a self, taste: &'a Taste<Live>, pool: Pool<'a>) -> impl Fn(Item) -> f32 {
+        let all = LazyCell::new(move || {
+            if let Pool::First(_) = pool {
+                return taste.probabilities();
+            }
+            let (items, mut all) = (Vec::from_iter(pool.items()), vec![0.0; self.live.items()]);
+            let found = items.iter().zip(taste.probabilities_of(&items));
+            found.for_each(|(item, probability)| all[item.index()] = probability);
+            all
+        });
+        let left = Cell::new(pool.items().len() / ONE_BY_ONE);
+        move |item| match left.replace(left.get().saturating_sub(1)) {
+            0 => all[item.index()],
+            _ => taste.probability(item),
         }
     }
 
@@ -214,22 +243,14 @@ impl View {
 
     fn reasons(&self, taste: &Taste<Live>, item: Item, friends_liked: u32) -> Reasons<'_> {
         let reasons = taste.explain(item);
-        let likes =
-            reasons.because_you_liked.iter().filter_map(|&liked| self.live.item_name(liked));
+        let likes = (reasons.because_you_liked.iter())
+            .filter(|&&liked| self.live.catalogue.offers(liked, None))
+            .filter_map(|&liked| self.live.item_name(liked));
         Reasons {
             because_you_liked: likes.collect(),
             friends_liked,
             cluster_probability: reasons.cluster_probability,
         }
-    }
-}
-
-/// For a caller that may ask about a few items, or about all.
-fn probabilities<'a>(taste: &'a Taste<Live>, items: usize) -> impl Fn(Item) -> f32 + 'a {
-    let (all, asked) = (LazyCell::new(|| taste.probabilities()), Cell::new(0));
-    move |item| {
-        asked.update(|asked| asked + 1);
-        if asked.get() <= items / ONE_BY_ONE { taste.probability(item) } else { all[item.index()] }
     }
 }
 

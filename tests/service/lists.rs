@@ -57,6 +57,19 @@ fn no_list_holds_what_is_rated_seen_hidden_or_the_user_s_own() {
 }
 
 #[test]
+fn a_hidden_item_is_not_named_as_a_reason() {
+    let app = TestApp::start().with_two_camps();
+    app.refit(json!({}));
+    let reasons = || {
+        let list = app.get("/v1/users/a0/recommendations?explain=true");
+        list["items"][0]["reasons"]["because_you_liked"].as_array().unwrap().clone()
+    };
+    let named = reasons()[0].clone();
+    app.post("/v1/items", json!({"item": named, "hidden": true}));
+    assert!(!reasons().contains(&named));
+}
+
+#[test]
 fn a_filter_gives_a_full_list_whenever_enough_items_qualify() {
     let app = TestApp::start().with_two_camps();
     let tags = |n| format!("n{n},common{}", if n % 250 == 0 { "|rare" } else { "" });
