@@ -51,7 +51,7 @@ async function drawn(page) {
   for (const part of ["#map .level", "#links .ties", "#calibration circle", "#quality .bar"]) {
     await sees(page, part);
   }
-  await sees(page, "#sufficiency", "of users have a certain cluster");
+  await sees(page, "#sufficiency", "of users are settled in a cluster");
   await sees(page, "#user li");
   await sees(page, "#item li");
 }
@@ -175,7 +175,7 @@ describe("a new service with keys", () => {
           await page.locator("#item li", { hasText: items[1] }).waitFor({ state: "detached" });
           await sees(page, "#item li", items[0]);
           await sees(page, "#map th", items[0]);
-          await sees(page, "#sufficiency", "certain");
+          await sees(page, "#sufficiency", "settled");
           assert.equal(
             await page.locator("main :is(script, img, .problem:not(:empty))").count(),
             0,

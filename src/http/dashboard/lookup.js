@@ -130,9 +130,16 @@ async function renderItem(id) {
   if (!items.length) return [note("There is no other item to show.")];
   const best = Math.max(Number.MIN_VALUE, ...items.map(({ score }) => score));
   const rows = items.map(({ item, score }) =>
-    html("li", {}, link("item", item), bar(score / best), html("span", {}, score.toPrecision(2))),
+    html(
+      "li",
+      {},
+      link("item", item),
+      bar(score / best),
+      html("span", {}, score > 0 ? percent(score / best) : "–"),
+    ),
   );
-  return [html("ol", { class: "list" }, ...rows)];
+  const scale = "Likeness, against the nearest item. A dash: alike to the clusters only.";
+  return [html("ol", { class: "list" }, ...rows), note(scale)];
 }
 
 for (const kind of KINDS) {

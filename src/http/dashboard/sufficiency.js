@@ -25,9 +25,9 @@ export async function renderSufficiency() {
   const users = found.doubtful_users.map(({ user }) => user);
   const items = found.doubtful_items.map(({ item }) => item);
   const columns = [
+    certainty("user", found.certain_users, "of users are settled in a cluster", users),
+    certainty("item", found.certain_items, "of items have a settled like rate", items),
     threshold(found),
-    certainty("user", found.certain_users, "of users have a certain cluster", users),
-    certainty("item", found.certain_items, "of items have a certain level", items),
   ];
   return [html("div", { class: "columns" }, ...columns.map((parts) => html("div", {}, ...parts)))];
 }
