@@ -1,19 +1,22 @@
 //! How some users have rated some items.
 
-use super::{Data, Item, Tally, User};
+use super::{Data, Item, Rating, Tally, User};
 
 /// Searching a row for one item takes as long as running over this many of its ratings.
 const RATINGS_A_SEARCH: usize = 16;
+/// Flags that rule most ratings out without a search. They are few enough to clear for each list.
 const SIEVE: usize = 1024;
 
 pub fn on(data: &impl Data, voters: &[User], item: Item) -> Tally {
     let mut votes = Tally::default();
-    for ratings in voters.iter().map(|&voter| data.ratings(voter)) {
-        if let Some(found) = item.position_in(ratings) {
-            votes.count(ratings[found].opinion());
-        }
-    }
+    voters.iter().for_each(|&voter| count(&mut votes, item, data.ratings(voter)));
     votes
+}
+
+fn count(votes: &mut Tally, item: Item, ratings: &[Rating]) {
+    if let Some(found) = item.position_in(ratings) {
+        votes.count(ratings[found].opinion());
+    }
 }
 
 /// [`on`] for each item, in one pass over the voters.
@@ -28,7 +31,7 @@ pub fn on_each(data: &impl Data, voters: &[User], items: &[Item]) -> Vec<Tally> 
     for ratings in voters.iter().map(|&voter| data.ratings(voter)) {
         if ratings.len() > RATINGS_A_SEARCH * items.len() {
             for (votes, item) in votes.iter_mut().zip(&sorted) {
-                item.position_in(ratings).inspect(|&found| votes.count(ratings[found].opinion()));
+                count(votes, *item, ratings);
             }
             continue;
         }

@@ -1,13 +1,13 @@
 //! Every user's friends.
 
-use super::rows::{Edit, Entry, Rows};
+use super::rows::{Edit, Entry, UserRows};
 use super::sort_by_key;
 use crate::estimator::User;
 
 /// Each friendship is in both users' rows.
 #[derive(Clone, Default)]
 pub struct Graph {
-    pub(super) rows: Rows<User, ()>,
+    pub(super) rows: UserRows<User, ()>,
 }
 
 impl Entry for User {

@@ -2,14 +2,14 @@
 
 use super::change::Rated;
 use super::paged::Paged;
-use super::rows::{Edit, Entry, Rows};
+use super::rows::{Edit, Entry, UserRows};
 use super::sort_by_key;
 use crate::estimator::{Item, Opinion, Rating, Tally, User};
 use crate::ingest::Micros;
 
 #[derive(Clone, Default)]
 pub struct Ratings {
-    pub(super) rows: Rows<Rating, Micros>,
+    pub(super) rows: UserRows<Rating, Micros>,
     tallies: Paged<Tally>,
 }
 

@@ -23,7 +23,7 @@ pub trait Entry: Pod + Default {
 
 /// Each entry has a note, which lies apart as it is seldom read.
 #[derive(Clone, Default)]
-pub struct Rows<T, Note> {
+pub struct UserRows<T, Note> {
     blocks: Paged<Block<T, Note>>,
     entries: usize,
     end: usize,
@@ -31,14 +31,14 @@ pub struct Rows<T, Note> {
 
 #[derive(Clone, Default)]
 struct Block<T, Note> {
-    heads: [Head; BLOCK],
+    ends: [RowEnd; BLOCK],
     entries: Arc<[T]>,
     notes: Arc<[Note]>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Head {
-    end: u32,
+struct RowEnd {
+    position: u32,
     /// Zero for an empty row, so that an emptied row equals one that was never written.
     hash: u32,
 }
@@ -52,12 +52,12 @@ pub struct Edit<T, Note> {
 
 impl<T, Note> Block<T, Note> {
     fn range(&self, row: usize) -> Range<usize> {
-        let start = row.checked_sub(1).map_or(0, |before| self.heads[before].end);
-        start as usize..self.heads[row].end as usize
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before].position);
+        start as usize..self.ends[row].position as usize
     }
 }
 
-impl<T: Entry, Note: Copy + Default> Rows<T, Note> {
+impl<T: Entry, Note: Copy + Default> UserRows<T, Note> {
     /// In all rows together.
     pub fn entries(&self) -> usize {
         self.entries
@@ -77,7 +77,7 @@ impl<T: Entry, Note: Copy + Default> Rows<T, Note> {
     }
 
     pub fn hash(&self, user: User) -> u32 {
-        self.find(user).map_or(0, |(block, row)| block.heads[row].hash)
+        self.find(user).map_or(0, |(block, row)| block.ends[row].hash)
     }
 
     fn find(&self, user: User) -> Option<(&Block<T, Note>, usize)> {
@@ -94,8 +94,8 @@ impl<T: Entry, Note: Copy + Default> Rows<T, Note> {
         let (mut edits, mut draft) = (edits.peekable(), Draft::default());
         while let Some(index) = edits.peek().map(|edit| edit.user.index() / BLOCK) {
             let old = self.blocks.edit(index);
-            let mut heads = old.heads;
-            for (row, head) in heads.iter_mut().enumerate() {
+            let mut ends = old.ends;
+            for (row, end) in ends.iter_mut().enumerate() {
                 let (user, start) = (index * BLOCK + row, draft.entries.len());
                 let (mut rest, mut edited) = (old.range(row), false);
                 while let Some(edit) = edits.next_if(|edit| edit.user.index() == user) {
@@ -113,14 +113,14 @@ impl<T: Entry, Note: Copy + Default> Rows<T, Note> {
                     (rest.start, edited) = (place + usize::from(found.is_ok()), true);
                 }
                 draft.copy(old, rest);
-                head.end = draft.entries.len() as u32;
+                end.position = draft.entries.len() as u32;
                 if edited {
-                    head.hash = hash(&draft.entries[start..]);
+                    end.hash = hash(&draft.entries[start..]);
                     self.end = self.end.max(user + 1);
                 }
             }
             self.entries = self.entries - old.entries.len() + draft.entries.len();
-            *old = draft.finish(heads);
+            *old = draft.finish(ends);
         }
     }
 }
@@ -138,8 +138,8 @@ impl<T: Copy, Note: Copy> Draft<T, Note> {
         self.notes.extend_from_slice(&from.notes[range]);
     }
 
-    fn finish(&mut self, heads: [Head; BLOCK]) -> Block<T, Note> {
-        let block = Block { heads, entries: self.entries[..].into(), notes: self.notes[..].into() };
+    fn finish(&mut self, ends: [RowEnd; BLOCK]) -> Block<T, Note> {
+        let block = Block { ends, entries: self.entries[..].into(), notes: self.notes[..].into() };
         self.entries.clear();
         self.notes.clear();
         block
@@ -156,12 +156,12 @@ mod tests {
 
     use rand::{RngExt, SeedableRng};
 
-    use super::{Edit, Rows, User, hash};
+    use super::{Edit, User, UserRows, hash};
 
     #[test]
     fn rows_follow_any_edits_and_a_clone_follows_none() {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-        let (mut rows, mut truth) = (Rows::<User, u8>::default(), BTreeMap::new());
+        let (mut rows, mut truth) = (UserRows::<User, u8>::default(), BTreeMap::new());
         for _ in 0..200 {
             let before = (rows.clone(), truth.clone());
             let count = rng.random_range(0..60);
