@@ -130,7 +130,7 @@ pub fn noisy_graph() -> Experiment {
 
 /// Figs. 4(b) and 4(c), which share a curve.
 pub fn gamma_and_alpha() -> Experiment {
-    let rates = [0.04, 0.08, 0.12, 0.16, 0.2];
+    let rates = [0.02, 0.04, 0.05, 0.06, 0.07, 0.08, 0.12];
     let sweep = |halves: Halves, alpha: f64, also: Option<(&str, Contender)>| {
         let setting = format!("γ = {}, α = {alpha}", halves.gamma());
         let contenders = [("paper", Contender::paper(2, 3, 1))].into_iter().chain(also);
