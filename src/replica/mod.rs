@@ -9,7 +9,7 @@ use std::time::Instant;
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
-use tokio::sync::{Mutex as AsyncMutex, watch};
+use tokio::sync::{Mutex as AsyncMutex, MutexGuard, watch};
 use tokio::task::spawn_blocking;
 
 pub use self::writer::{SMALL_WRITE_ROWS, Writer};
@@ -152,9 +152,17 @@ impl Replica {
         .await
     }
 
+    async fn reach(self: &Arc<Self>, position: Position) -> Result<()> {
+        if position == self.position() { Ok(()) } else { self.catch_up().await }
+    }
+
     /// Takes a change that this process committed, which saves reading it back from the log.
-    async fn absorb(self: &Arc<Self>, position: Position, change: Change) -> Result<()> {
-        let editing = self.editing.lock().await;
+    async fn absorb(
+        self: &Arc<Self>,
+        editing: MutexGuard<'_, ()>,
+        committed: Option<(Position, Change)>,
+    ) -> Result<()> {
+        let Some((position, change)) = committed else { return Ok(()) };
         match position.seq - self.position().seq {
             ..=0 => Ok(()),
             1 => self.apply(position, change).await,

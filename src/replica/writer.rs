@@ -7,8 +7,7 @@ use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Replica, on_own_thread};
-use crate::live::Change;
-use crate::store::{Error, Lane, Position, QuickWrite, Result, Write};
+use crate::store::{Error, Lane, Prepared, QuickWrite, Result, Write};
 
 /// A request of more rows is a bulk write.
 pub const SMALL_WRITE_ROWS: usize = 1_000;
@@ -64,9 +63,15 @@ impl Writer {
         let replica = Arc::clone(&self.replica);
         on_own_thread(async move {
             let _turn = turn;
-            let committed = replica.unless_down(commit(&replica, lane, &[&write])).await?;
-            drop(write);
-            show(&replica, committed).await
+            let commit = async {
+                let prepared = prepare(&replica, lane, &[&write]).await?;
+                replica.reach(prepared.after).await?;
+                // Or a small write would get there first, and read all this back from the log.
+                let editing = replica.editing.lock().await;
+                Ok((editing, prepared.commit().await?))
+            };
+            let (editing, committed) = replica.unless_down(commit).await?;
+            replica.absorb(editing, committed).await
         })
         .await
     }
@@ -123,29 +128,17 @@ async fn commit_small(replica: &Arc<Replica>, group: &[Waiting]) -> Result<()> {
         {
             return Ok(Some(committed));
         }
-        commit(replica, Lane::Small, &writes).await
+        prepare(replica, Lane::Small, &writes).await?.commit().await
     };
-    show(replica, timeout(SMALL_WRITE_TIMEOUT, replica.unless_down(committed)).await??).await
+    let committed = timeout(SMALL_WRITE_TIMEOUT, replica.unless_down(committed)).await??;
+    replica.absorb(replica.editing.lock().await, committed).await
 }
 
-async fn commit(
-    replica: &Arc<Replica>,
-    lane: Lane,
-    writes: &[&Write],
-) -> Result<Option<(Position, Change)>> {
+async fn prepare(replica: &Arc<Replica>, lane: Lane, writes: &[&Write]) -> Result<Prepared> {
     let writing = replica.store.begin_writing(lane).await?;
-    if writing.position != replica.position() {
-        replica.catch_up().await?;
-    }
+    replica.reach(writing.position).await?;
     let live = replica.view().shared_live();
     writing.carry_out(writes, live).await
-}
-
-async fn show(replica: &Arc<Replica>, committed: Option<(Position, Change)>) -> Result<()> {
-    match committed {
-        Some((position, change)) => replica.absorb(position, change).await,
-        None => Ok(()),
-    }
 }
 
 fn rows(write: &Write) -> usize {

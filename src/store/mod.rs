@@ -33,7 +33,7 @@ pub use self::refits::{
 };
 use self::transaction::{Lock, Transaction};
 pub use self::watcher::{Head, Watcher};
-pub use self::write::{Lane, Write, Writing};
+pub use self::write::{Lane, Prepared, Write, Writing};
 
 static MIGRATIONS: Migrator = Migrator { locking: false, ..sqlx::migrate!() };
 

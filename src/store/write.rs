@@ -46,6 +46,22 @@ pub struct Writing {
     now: Micros,
 }
 
+/// Writes that lack only their commit. If they changed anything, they hold the log.
+pub struct Prepared {
+    transaction: Transaction,
+    /// The entry of the log that precedes theirs.
+    pub after: Position,
+    entry: Option<(Position, Change)>,
+}
+
+impl Prepared {
+    /// Returns the logged change, unless nothing changed.
+    pub async fn commit(self) -> Result<Option<(Position, Change)>> {
+        self.transaction.commit().await?;
+        Ok(self.entry)
+    }
+}
+
 impl Store {
     pub async fn begin_writing(&self, lane: Lane) -> Result<Writing> {
         let [log, bulk] =
@@ -64,14 +80,9 @@ impl Store {
 }
 
 impl Writing {
-    /// Commits `writes` as if in the order given, removals first. `live` stands in for look-ups
+    /// Carries out `writes` as if in the order given, removals first. `live` stands in for look-ups
     /// in the tables: nothing can have been erased since `self.position`, given the locks.
-    /// Returns the logged change, unless nothing changed.
-    pub async fn carry_out(
-        mut self,
-        writes: &[&Write],
-        live: Arc<Live>,
-    ) -> Result<Option<(Position, Change)>> {
+    pub async fn carry_out(mut self, writes: &[&Write], live: Arc<Live>) -> Result<Prepared> {
         let change = match self.edit_tables(writes, live).await {
             Err(Error::Contended) => {
                 self.transaction.roll_back().await?;
@@ -79,9 +90,8 @@ impl Writing {
             }
             change => change?,
         };
-        let position = if change.rows() > 0 { Some(self.log(&change).await?) } else { None };
-        self.transaction.commit().await?;
-        Ok(position.map(|position| (position, change)))
+        let entry = if change.rows() > 0 { Some((self.log(&change).await?, change)) } else { None };
+        Ok(Prepared { transaction: self.transaction, after: self.position, entry })
     }
 
     async fn edit_tables(&mut self, writes: &[&Write], live: Arc<Live>) -> Result<Change> {
@@ -98,21 +108,26 @@ impl Writing {
         Ok(change)
     }
 
+    /// A bulk write's entry is large, so it is stored before the log is taken, and numbered after.
     async fn log(&mut self, change: &Change) -> Result<Position> {
-        let packed = postcard::to_stdvec(change)?;
+        const UNNUMBERED: i64 = -1;
+        let (position, is_bulk) = (self.position.next(self.now), self.lane == Lane::Bulk);
         let new_users: Vec<i32> = change.new_users.iter().map(|(user, _)| user.0 as i32).collect();
-        if self.lane == Lane::Bulk {
-            let lock = format!("select pg_advisory_xact_lock({}); {LAST_ENTRY}", Lock::Log);
-            (self.position, self.now) = last_entry(self.transaction.run(lock).await?)?;
-        }
-        let position = self.position.next(self.now);
         sqlx::query("insert into changes values ($1, $2, $3, $4)")
-            .bind(position.seq)
+            .bind(if is_bulk { UNNUMBERED } else { position.seq })
             .bind(position.at)
             .bind(new_users)
-            .bind(packed)
+            .bind(postcard::to_stdvec(change)?)
             .execute(&mut *self.transaction)
             .await?;
+        if !is_bulk {
+            return Ok(position);
+        }
+        let lock = format!("select pg_advisory_xact_lock({}); {LAST_ENTRY}", Lock::Log);
+        (self.position, self.now) = last_entry(self.transaction.run(lock).await?)?;
+        let position @ Position { seq, at } = self.position.next(self.now);
+        let number = format!("update changes set seq = {seq}, at = {at} where seq = {UNNUMBERED}");
+        self.transaction.run(number).await?;
         Ok(position)
     }
 }
