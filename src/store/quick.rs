@@ -26,9 +26,10 @@ static STATEMENT: LazyLock<String> = LazyLock::new(|| {
                  and set_config('lock_timeout', '{LOCK_PATIENCE}', true) is not null \
                  and pg_try_advisory_xact_lock({}) \
              on conflict do nothing returning seq), \
-         added as (insert into ratings select new.* from logged, unnest($5, $6, $7, $8) as new), \
+         added as ( \
+             insert into ratings select unnest($5), unnest($6), unnest($7), unnest($8) from logged), \
          replaced as ( \
-             insert into ratings select new.* from logged, unnest($9, $10, $11, $12) as new \
+             insert into ratings select unnest($9), unnest($10), unnest($11), unnest($12) from logged \
              on conflict (user_id, item_id) do update set at = excluded.at, liked = excluded.liked) \
          select from logged",
         Lock::Log
