@@ -1,5 +1,7 @@
 //! The background task: decides when to fit, fits off the async threads, stores and swaps.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod courtesy;
 mod pool;
 
 use std::sync::Arc;

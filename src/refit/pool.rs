@@ -12,10 +12,7 @@ pub struct FitPool {
 
 impl FitPool {
     pub fn new() -> Result<Self, rayon::ThreadPoolBuildError> {
-        let threads = rayon::ThreadPoolBuilder::new()
-            .thread_name(|_| "kith-fit".into())
-            .start_handler(|_| yield_to_requests())
-            .build()?;
+        let threads = rayon::ThreadPoolBuilder::new().thread_name(|_| "kith-fit".into()).build()?;
         Ok(Self { threads, busy: Arc::default() })
     }
 
@@ -31,6 +28,9 @@ impl FitPool {
         let busy = Arc::clone(&self.busy).lock_owned().await;
         let (finish, finished) = oneshot::channel();
         self.threads.spawn(move || {
+            // Where this is refused, requests are slower during the fit and nothing else.
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            let _timers = super::courtesy::give_way();
             if let Ok(outcome) = catch_unwind(AssertUnwindSafe(job)) {
                 finish.send(outcome).ok();
             }
@@ -39,16 +39,6 @@ impl FitPool {
         finished
             .await
             .unwrap_or_else(|_| Err("the fit panicked; the service's log has the cause".into()))
-    }
-}
-
-/// A fit still gets a tenth of a core that requests would fill. Only Linux keeps a priority
-/// for each thread.
-fn yield_to_requests() {
-    #[cfg(target_os = "linux")]
-    // SAFETY: `nice` takes and returns an integer, and touches no memory.
-    unsafe {
-        nix::libc::nice(10);
     }
 }
 
